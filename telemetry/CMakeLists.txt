@@ -2,6 +2,7 @@
 add_library(dwell_format_objects OBJECT
   format/json_writer.cc
   format/quantity.cc
+  format/record_writer.cc
   format/text.cc
   format/toml_reader.cc)
 dwell_target(dwell_format_objects)

@@ -10,11 +10,12 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "telemetry/format/vocabulary.h"
 #include "telemetry/settings/levels.h"
 
 namespace dwell::internal {
 
-inline constexpr int kProtocolVersion = 1;
+using format::kProtocolVersion;
 inline constexpr std::size_t kMaxRequestBytes = 4096;
 
 struct Request {

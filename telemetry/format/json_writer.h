@@ -5,24 +5,15 @@
 
 #include <algorithm>
 #include <charconv>
-#include <chrono>
 #include <concepts>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "telemetry/format/fields.h"
 #include "telemetry/format/text.h"
 
 namespace dwell::format {
-
-// A time in microseconds, written to the nanosecond.
-struct Us {
-  double value;
-};
-
-inline Us InUs(std::chrono::nanoseconds duration) {
-  return {static_cast<double>(duration.count()) / 1e3};
-}
 
 inline std::optional<Us> OptionalUs(std::optional<double> value) {
   return value ? std::optional(Us{*value}) : std::nullopt;

@@ -12,6 +12,7 @@
 namespace dwell::format {
 
 inline constexpr int kLogVersion = 1;
+inline constexpr int kProtocolVersion = 1;  // Of the control socket.
 
 enum class Verdict : std::uint8_t {
   kCpu,
@@ -32,9 +33,39 @@ inline constexpr std::array<std::string_view, 4> kDelayCauseNames = {"unknown", 
 
 inline constexpr std::array<std::string_view, 3> kModeNames = {"off", "watch", "profile"};
 
+// The counters of dwell::Health, which describes each.
+enum class HealthCounter : std::uint8_t {
+  kSlowWritten,
+  kSlowSuppressed,
+  kSlowDropped,
+  kProfileWritten,
+  kProfileDropped,
+  kLinesDropped,
+  kClockAnomalies,
+  kUnrecorded,
+  kTooDeep,
+  kAbandoned,
+  kTagsDropped,
+  kNamesRefused,
+  kReentered,
+};
+inline constexpr std::array<std::string_view, 13> kHealthNames = {
+    "slow_written",  "slow_suppressed", "slow_dropped", "profile_written", "profile_dropped",
+    "lines_dropped", "clock_anomalies", "unrecorded",   "too_deep",        "abandoned",
+    "tags_dropped",  "names_refused",   "reentered"};
+
+// The words for an enum that records hold.
+constexpr const auto& NamesOf(Verdict /*any*/) { return kVerdictNames; }
+constexpr const auto& NamesOf(DelayCause /*any*/) { return kDelayCauseNames; }
+
 template <typename Enum, std::size_t kSize>
 constexpr std::string_view NameOf(Enum value, const std::array<std::string_view, kSize>& names) {
   return names[static_cast<std::size_t>(value)];
+}
+
+template <typename Enum>
+constexpr auto NameOf(Enum value) -> decltype(NameOf(value, NamesOf(value))) {
+  return NameOf(value, NamesOf(value));
 }
 
 }  // namespace dwell::format

@@ -1,0 +1,309 @@
+// The records about one event: slow, event and stuck. fields.h explains their form, and
+// docs/log-format.md what each field means.
+
+#ifndef DWELL_TELEMETRY_FORMAT_EVENT_RECORDS_H_
+#define DWELL_TELEMETRY_FORMAT_EVENT_RECORDS_H_
+
+#include "telemetry/format/fields.h"
+#include "telemetry/format/origin.h"
+#include "telemetry/format/vocabulary.h"
+
+namespace dwell::format {
+
+// Which event a record is about.
+struct EventOrigin : Origin {
+  static void Fields(auto& self, auto& field) {
+    Origin::Fields(self, field);
+    field("tid", self.tid);
+    field("thread_index", self.thread_index);
+    field("seq", self.seq);
+    field("resource", self.resource);
+    field("event", self.event, kRequired);
+    field("begin_us", self.begin_us);
+    field("threshold_us", self.threshold_us);
+  }
+
+  std::int64_t tid = 0;
+  std::int64_t thread_index = 0;
+  std::uint64_t seq = 0;
+  std::int64_t resource = 0;
+  std::string_view event;
+  std::optional<MonotonicUs> begin_us;
+  std::optional<Us> threshold_us;
+};
+
+// Another event of the same thread: a parent, a culprit, or one that ran shortly before.
+struct OtherEvent {
+  static void Fields(auto& self, auto& field) {
+    field("thread_index", self.thread_index, kOmitEmpty);
+    field("seq", self.seq);
+    field("resource", self.resource, kOmitEmpty);
+    field("event", self.event, kOmitEmpty);
+    field("begin_us", self.begin_us, kOmitEmpty);
+    field("cost_us", self.cost_us, kOmitEmpty);
+  }
+
+  std::optional<std::int64_t> thread_index;
+  std::uint64_t seq = 0;
+  std::optional<std::int64_t> resource;
+  std::string_view event;
+  std::optional<MonotonicUs> begin_us;
+  std::optional<Us> cost_us;
+};
+
+// Why an event, or a number of them, was only late. Its fields stand in the record itself.
+struct Wave {
+  static void Fields(auto& self, auto& field) {
+    field("delay_cause", self.cause, kOmitEmpty);
+    field("wave", self.first_seq, kOmitEmpty);
+    field("wave_us", self.lasted_us, kOmitEmpty);
+    field("culprit", self.culprit, kOmitEmpty);
+  }
+
+  std::optional<DelayCause> cause;
+  std::uint64_t first_seq = 0;
+  std::optional<Us> lasted_us;  // How long its cause lasted.
+  std::optional<OtherEvent> culprit;
+};
+
+struct BucketTime {
+  static void Fields(auto& self, auto& field) {
+    field("count", self.count);
+    field("total_us", self.total_us);
+    field("max_us", self.max_us);
+    field("caller", self.caller, kOmitEmpty);
+    field("file", self.file, kOmitEmpty);
+    field("line", self.line, kOmitEmpty);
+    field("function", self.function, kOmitEmpty);
+  }
+
+  std::uint64_t count = 0;
+  Us total_us;
+  Us max_us;
+  std::optional<Address> caller;  // A return address, where the source line is unknown.
+  std::string_view file;
+  std::int64_t line = 0;
+  std::string_view function;
+};
+
+// What the kernel counted for the event's thread.
+struct ThreadTimes {
+  static void Fields(auto& self, auto& field) {
+    field("cpu_us", self.cpu_us);
+    field("user_us", self.user_us);
+    field("kernel_us", self.kernel_us);
+    field("runqueue_us", self.runqueue_us);
+    field("blocked_us", self.blocked_us);
+    field("window_us", self.window_us);
+    field("minor_faults", self.minor_faults);
+    field("major_faults", self.major_faults);
+    field("voluntary_switches", self.voluntary_switches);
+    field("involuntary_switches", self.involuntary_switches);
+  }
+
+  std::optional<Us> cpu_us;
+  std::optional<Us> user_us;
+  std::optional<Us> kernel_us;
+  std::optional<Us> runqueue_us;
+  std::optional<Us> blocked_us;
+  std::optional<Us> window_us;
+  std::optional<std::uint64_t> minor_faults;
+  std::optional<std::uint64_t> major_faults;
+  std::optional<std::uint64_t> voluntary_switches;
+  std::optional<std::uint64_t> involuntary_switches;
+};
+
+// Any event above the profile threshold, in profile mode.
+struct ProfileRecord : EventOrigin {
+  static constexpr std::string_view kKind = "event";
+
+  static void Fields(auto& self, auto& field) {
+    EventOrigin::Fields(self, field);
+    field("parent", self.parent, kOmitEmpty | kDetail);
+    field("delay_us", self.delay_us);
+    field("cost_us", self.cost_us, kRequired);
+    field("buckets", self.buckets);
+    field("nested_us", self.nested_us);
+    field("other_us", self.other_us);
+    field("counts", self.counts, kDetail);
+    field("tags", self.tags);
+    field("thread", self.thread);
+    field("thread_missing", self.thread_missing, kOmitEmpty | kDetail);
+    field("pmu", self.counters);
+    field("pmu_window_us", self.counters_window_us, kOmitEmpty | kDetail);
+    field("pmu_running", self.counter_shares, kOmitEmpty | kDetail);
+    field("pmu_missing", self.counters_missing, kDetail);
+    field("metrics", self.metrics, kOmitEmpty);
+    field("verdict", self.verdict);
+    field("worst_bucket", self.worst_bucket, kOmitEmpty);
+    Wave::Fields(self.wave, field);
+  }
+
+  std::optional<OtherEvent> parent;
+  std::optional<Us> delay_us;
+  Us cost_us;
+  Named<BucketTime> buckets;
+  Us nested_us;
+  Us other_us;
+  Named<std::int64_t> counts;
+  Named<std::string_view> tags;
+  ThreadTimes thread;
+  std::string_view thread_missing;
+  Named<std::optional<std::uint64_t>> counters;
+  std::optional<Us> counters_window_us;
+  Named<double> counter_shares;
+  Named<std::string_view> counters_missing;
+  Named<std::optional<double>> metrics;
+  Verdict verdict = Verdict::kUnknown;
+  std::string_view worst_bucket;
+  Wave wave;  // For kQueued.
+};
+
+struct Wait {
+  static void Fields(auto& self, auto& field) {
+    field("state", self.state);
+    field("syscall", self.syscall, kNullIfEmpty);
+    field("wchan", self.wchan, kNullIfEmpty);
+    field("address", self.address);
+  }
+
+  std::string_view state;
+  std::string_view syscall;
+  std::string_view wchan;
+  std::optional<Address> address;
+};
+
+struct SampledStack {
+  static void Fields(auto& self, auto& field) {
+    field("count", self.count);
+    field("frames", self.frames);
+  }
+
+  std::uint64_t count = 0;
+  std::vector<Address> frames;  // Innermost first.
+};
+
+struct Stacks {
+  static void Fields(auto& self, auto& field) {
+    field("period_us", self.period_us);
+    field("samples", self.samples);
+    field("lost", self.lost);
+  }
+
+  Us period_us;
+  std::vector<SampledStack> samples;
+  std::uint64_t lost = 0;
+};
+
+// What the observer gathered while the event ran. Its fields stand in the record itself.
+struct Gathered {
+  static void Fields(auto& self, auto& field) {
+    field("wait", self.wait, kOmitEmpty | kDetail);
+    field("stacks", self.stacks, kOmitEmpty);
+    field("stacks_missing", self.stacks_missing, kOmitEmpty | kDetail);
+    field("evidence_missing", self.missing, kOmitEmpty | kDetail);
+  }
+
+  std::optional<Wait> wait;
+  std::optional<Stacks> stacks;
+  std::string_view stacks_missing;
+  Named<std::string_view> missing;  // By gatherer, why it gave nothing.
+};
+
+struct VerdictEvidence {
+  static void Fields(auto& self, auto& field) {
+    field("explained_us", self.explained_us);
+    field("paused_us", self.paused_us);
+    field("throttled_us", self.throttled_us);
+    field("delay_runqueue_us", self.delay_runqueue_us, kOmitEmpty);
+  }
+
+  std::optional<Us> explained_us;
+  Us paused_us;
+  std::optional<Us> throttled_us;
+  std::optional<Us> delay_runqueue_us;
+};
+
+struct Percentiles {
+  static void Fields(auto& self, auto& field) {
+    field("p50", self.p50_us);
+    field("p99", self.p99_us);
+  }
+
+  std::optional<Us> p50_us;
+  std::optional<Us> p99_us;
+};
+
+// What is usual for the event's type on its resource.
+struct Typical {
+  static void Fields(auto& self, auto& field) {
+    field("count", self.count, kDetail);
+    field("delay_us", self.delay, kDetail);
+    field("cost_us", self.cost, kDetail);
+    field("buckets", self.buckets, kDetail);
+    field("metrics", self.metrics, kOmitEmpty);
+  }
+
+  std::uint64_t count = 0;
+  Percentiles delay;
+  Percentiles cost;
+  Named<Percentiles> buckets;
+  Named<std::optional<double>> metrics;
+};
+
+// The stuck records that came before a slow one.
+struct StuckBefore {
+  static void Fields(auto& self, auto& field) {
+    field("records", self.records);
+    field("first_age_us", self.first_age_us);
+  }
+
+  std::uint64_t records = 0;
+  Us first_age_us;
+};
+
+// An event that ended above its threshold.
+struct SlowRecord : ProfileRecord {
+  static constexpr std::string_view kKind = "slow";
+
+  static void Fields(auto& self, auto& field) {
+    ProfileRecord::Fields(self, field);
+    field("why", self.why);
+    field("evidence", self.evidence, kDetail);
+    field("typical", self.typical);
+    field("recent", self.recent, kDetail);
+    field("stuck", self.stuck, kOmitEmpty | kDetail);
+    Gathered::Fields(self.gathered, field);
+  }
+
+  std::string_view why;
+  VerdictEvidence evidence;
+  Typical typical;
+  std::vector<OtherEvent> recent;
+  std::optional<StuckBefore> stuck;
+  Gathered gathered;
+};
+
+// An event that is still running, far past its threshold.
+struct StuckRecord : EventOrigin {
+  static constexpr std::string_view kKind = "stuck";
+
+  static void Fields(auto& self, auto& field) {
+    EventOrigin::Fields(self, field);
+    field("age_us", self.age_us, kRequired);
+    field("bucket", self.bucket, kNullIfEmpty);
+    field("last_lap", self.last_lap, kNullIfEmpty);
+    field("why", self.why);
+    Gathered::Fields(self.gathered, field);
+  }
+
+  Us age_us;
+  std::string_view bucket;
+  std::string_view last_lap;
+  std::string_view why;
+  Gathered gathered;
+};
+
+}  // namespace dwell::format
+
+#endif  // DWELL_TELEMETRY_FORMAT_EVENT_RECORDS_H_
