@@ -16,9 +16,22 @@
 namespace dwell::pmu {
 namespace {
 
-// Every PMU that Linux drives has four general counters, though the NMI watchdog may hold one.
-constexpr std::size_t kHardwareGroupSize = 4;
+using Counter = CounterPlan::Counter;
+
 constexpr std::uint64_t kIntelSlotsConfig = 0x400;
+
+bool IsCyclesOrInstructions(const EventSpec& event) {
+  return event.type == PERF_TYPE_HARDWARE &&
+         (event.config == PERF_COUNT_HW_CPU_CYCLES || event.config == PERF_COUNT_HW_INSTRUCTIONS);
+}
+
+std::map<std::uint32_t, std::vector<Counter>> HardwareByPmu(std::span<const Counter> counters) {
+  std::map<std::uint32_t, std::vector<Counter>> by_pmu;
+  for (const Counter& counter : counters) {
+    if (counter.pmu != PERF_TYPE_SOFTWARE) by_pmu[counter.pmu].push_back(counter);
+  }
+  return by_pmu;
+}
 
 std::int64_t FastestReadNs(const CounterPlan& plan) {
   CounterSet set;
@@ -36,9 +49,9 @@ std::int64_t FastestReadNs(const CounterPlan& plan) {
 }  // namespace
 
 std::string_view MissingName(Missing missing) noexcept {
-  constexpr std::string_view kNames[] = {"none",           "no_pmu",      "unsupported",
-                                         "paranoid",       "forbidden",   "needs_kernel",
-                                         "no_descriptors", "not_counted", "not_read"};
+  constexpr std::string_view kNames[] = {
+      "none",           "no_pmu",      "unsupported", "paranoid", "forbidden", "needs_kernel",
+      "no_descriptors", "not_counted", "not_read",    "no_room",  "untrusted"};
   return kNames[static_cast<std::size_t>(missing)];
 }
 
@@ -52,6 +65,8 @@ Missing MissingFromErrno(int error) noexcept {
     case EMFILE:
     case ENFILE:
       return Missing::kNoDescriptors;
+    case ESRCH:  // The thread has ended.
+      return Missing::kNotRead;
     default:
       return Missing::kUnsupported;
   }
@@ -59,6 +74,11 @@ Missing MissingFromErrno(int error) noexcept {
 
 absl::StatusOr<CounterPlan> CounterPlan::Make(const std::vector<EventSpec>& events, Kernel& kernel,
                                               UserReads user_reads) {
+  return Make(events, {.user_reads = user_reads}, kernel);
+}
+
+absl::StatusOr<CounterPlan> CounterPlan::Make(const std::vector<EventSpec>& events,
+                                              const PlanOptions& options, Kernel& kernel) {
   if (events.size() > kMaxEvents) {
     return absl::InvalidArgumentError(
         fmt::format("{} events were asked for; the limit is {}", events.size(), kMaxEvents));
@@ -66,25 +86,27 @@ absl::StatusOr<CounterPlan> CounterPlan::Make(const std::vector<EventSpec>& even
   WatchForForks();
   CounterPlan plan(kernel);
   for (const EventSpec& event : events) plan.entries_.push_back({.event = event});
-  const std::vector<Counter> counters = plan.Probe();
+  std::vector<Counter> counters = plan.Probe();
   if (counters.size() > kMaxCounters) {
     return absl::InvalidArgumentError(
         fmt::format("these events need {} counters on this hybrid CPU; the limit is {}",
                     counters.size(), kMaxCounters));
   }
-  std::map<std::uint32_t, std::vector<Counter>> by_pmu;
-  for (const Counter& counter : counters) by_pmu[counter.pmu].push_back(counter);
-  // Apart from the hardware groups, so that they are never multiplexed.
-  const std::vector<Counter> software = std::exchange(by_pmu[PERF_TYPE_SOFTWARE], {});
-  for (const auto& [pmu, members] : by_pmu) plan.Pack(members);
-  if (!software.empty()) plan.AddGroup(software);
+  plan.DropUntrusted(counters);
+  if (options.only_what_fits) plan.DropWhatHasNoRoom(counters);
+  for (const auto& [pmu, members] : HardwareByPmu(counters)) {
+    options.only_what_fits ? plan.AddGroup(members) : plan.Pack(members);
+  }
+  // Software events go apart from the hardware groups, so that they are never multiplexed.
+  std::erase_if(counters, [](const Counter& counter) { return counter.pmu != PERF_TYPE_SOFTWARE; });
+  if (!counters.empty()) plan.AddGroup(counters);
 
-  if (user_reads == UserReads::kIfFaster) {
+  if (options.user_reads == UserReads::kIfFaster) {
     const std::int64_t by_system_call = FastestReadNs(plan);
     plan.user_reads_ = true;
     plan.user_reads_ = FastestReadNs(plan) < by_system_call;
   } else {
-    plan.user_reads_ = user_reads == UserReads::kAlways;
+    plan.user_reads_ = options.user_reads == UserReads::kAlways;
   }
   return plan;
 }
@@ -114,24 +136,82 @@ std::vector<CounterPlan::Counter> CounterPlan::Probe() {
   return counters;
 }
 
-void CounterPlan::Pack(const std::vector<Counter>& counters) {
-  std::vector<Counter> topdown;
+void CounterPlan::DropUntrusted(std::vector<Counter>& counters) {
+  const auto on_core = [this](const Counter& counter) {
+    return IsCoreType(entries_[counter.entry].event.type);
+  };
+  if (std::none_of(counters.begin(), counters.end(), on_core)) return;
+  const std::optional<std::string> count = FindImplausibleCount(*kernel_);
+  if (!count) return;
+  for (const Counter& counter : counters) {
+    if (!on_core(counter)) continue;
+    entries_[counter.entry].missing = Missing::kUntrusted;
+    entries_[counter.entry].why = fmt::format(
+        "this PMU is not trusted: it counted {}; look to the hypervisor's virtual PMU", *count);
+  }
+  std::erase_if(counters, on_core);
+}
+
+void CounterPlan::DropWhatHasNoRoom(std::vector<Counter>& counters) {
+  // What is let in or left out as one. On a hybrid CPU it must fit on every kind of core.
+  std::vector<std::vector<Counter>> candidates;
+  std::vector<Counter> others;
+  std::vector<Counter> kept;
+  for (const Counter& counter : counters) {
+    if (counter.pmu == PERF_TYPE_SOFTWARE) {
+      kept.push_back(counter);
+    } else if (!IsCyclesOrInstructions(entries_[counter.entry].event)) {
+      others.push_back(counter);
+    } else if (!candidates.empty() && candidates.back()[0].entry == counter.entry) {
+      candidates.back().push_back(counter);
+    } else {
+      candidates.push_back({counter});
+    }
+  }
+  for (std::vector<Counter>& cluster : Clusters(others)) candidates.push_back(std::move(cluster));
+
+  for (const std::vector<Counter>& candidate : candidates) {
+    std::vector<Counter> joined = kept;
+    // Intel's `slots` must lead its group.
+    const bool leads = candidate[0].follows_slots && (kept.empty() || !kept[0].follows_slots);
+    joined.insert(leads ? joined.begin() : joined.end(), candidate.begin(), candidate.end());
+    const auto groups = HardwareByPmu(joined);
+    if (std::all_of(groups.begin(), groups.end(),
+                    [this](const auto& group) { return Fits(group.second); })) {
+      kept = std::move(joined);
+      continue;
+    }
+    for (const Counter& counter : candidate) {
+      entries_[counter.entry].missing = Missing::kNoRoom;
+      entries_[counter.entry].why =
+          "this CPU has too few free counters; events that are listed by name take turns on them";
+    }
+  }
+  counters = std::move(kept);
+}
+
+std::vector<std::vector<Counter>> CounterPlan::Clusters(std::span<const Counter> counters) const {
   std::vector<std::vector<Counter>> clusters;
   for (const Counter& counter : counters) {
     const int number = entries_[counter.entry].event.cluster;
     const auto same = std::find_if(clusters.begin(), clusters.end(), [&](const auto& cluster) {
-      return number != 0 && entries_[cluster[0].entry].event.cluster == number;
+      return cluster[0].entry == counter.entry ||
+             (number != 0 && entries_[cluster[0].entry].event.cluster == number);
     });
-    if (counter.follows_slots) {
-      topdown.push_back(counter);
-    } else {
-      (same == clusters.end() ? clusters.emplace_back() : *same).push_back(counter);
-    }
+    (same == clusters.end() ? clusters.emplace_back() : *same).push_back(counter);
   }
+  return clusters;
+}
+
+void CounterPlan::Pack(const std::vector<Counter>& counters) {
+  std::vector<Counter> topdown;
+  std::vector<Counter> others;
+  for (const Counter& counter : counters)
+    (counter.follows_slots ? topdown : others).push_back(counter);
   if (!topdown.empty()) AddGroup(topdown);
 
   std::vector<Counter> group;
-  for (const std::vector<Counter>& cluster : clusters) {
+  for (const std::vector<Counter>& cluster : Clusters(others)) {
     std::vector<Counter> joined = group;
     joined.insert(joined.end(), cluster.begin(), cluster.end());
     if (group.empty() || (joined.size() <= kHardwareGroupSize && Fits(joined))) {

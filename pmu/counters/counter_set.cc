@@ -14,41 +14,47 @@ constexpr std::uint64_t kAskForUserReads = 0;
 
 }  // namespace
 
-void CounterSet::Open(const CounterPlan& plan) noexcept { OpenGroups(plan, 0); }
+void CounterSet::Open(const CounterPlan& plan) noexcept { OpenGroups(plan, Target::kCaller, 0); }
 
-void CounterSet::OpenForExec(const CounterPlan& plan, int pid) noexcept { OpenGroups(plan, pid); }
+void CounterSet::OpenForExec(const CounterPlan& plan, int pid) noexcept {
+  OpenGroups(plan, Target::kExec, pid);
+}
 
-void CounterSet::OpenGroups(const CounterPlan& plan, int pid) noexcept {
+void CounterSet::OpenForThread(const CounterPlan& plan, int tid) noexcept {
+  OpenGroups(plan, Target::kThread, tid);
+}
+
+void CounterSet::OpenGroups(const CounterPlan& plan, Target target, int tid) noexcept {
   Close();
   plan_ = &plan;
   real_kernel_ = &plan.kernel() == &Kernel::Real();
   thread_ = pthread_self();
   fork_count_ = ForkCount();
   for (std::size_t group = 0; group < plan.groups().size(); ++group) {
-    const int result = OpenGroup(group, pid);
+    const int result = OpenGroup(group, target, tid);
     if (result < 0) CloseGroup(group, MissingFromErrno(-result));
   }
 }
 
-int CounterSet::OpenGroup(std::size_t group, int pid) noexcept {
+int CounterSet::OpenGroup(std::size_t group, Target target, int tid) noexcept {
   Kernel& kernel = plan_->kernel();
   int leader = -1;
   for (const std::size_t member : plan_->groups()[group]) {
     const CounterPlan::Counter& counter = plan_->counters()[member];
-    const bool mapped = plan_->user_reads() && pid == 0 && counter.pmu != PERF_TYPE_SOFTWARE &&
-                        !counter.follows_slots;
+    const bool mapped = plan_->user_reads() && target == Target::kCaller &&
+                        counter.pmu != PERF_TYPE_SOFTWARE && !counter.follows_slots;
     perf_event_attr attr = CountingAttributes(counter, leader < 0);
-    attr.inherit = pid != 0;
-    attr.enable_on_exec = pid != 0 && leader < 0;
+    attr.inherit = target == Target::kExec;
+    attr.enable_on_exec = target == Target::kExec && leader < 0;
     if (mapped) attr.config1 |= kAskForUserReads;
-    const int fd = kernel.Open(attr, pid, leader);
+    const int fd = kernel.Open(attr, tid, leader);
     if (fd < 0) return fd;
     // Mapped before it is enabled, or its first reads come out 2^32 low.
     handles_[member] = {
         .fd = fd, .id = kernel.Id(fd).value_or(0), .page = mapped ? kernel.Map(fd) : nullptr};
     if (leader < 0) leader = fd;
   }
-  return pid == 0 ? kernel.Enable(leader) : 0;
+  return target == Target::kExec ? 0 : kernel.Enable(leader);
 }
 
 void CounterSet::Close() noexcept {
@@ -67,6 +73,15 @@ void CounterSet::CloseGroup(std::size_t group, Missing missing) noexcept {
     if (handle.fd >= 0 && kernel.Id(handle.fd).value_or(0) == handle.id) kernel.Close(handle.fd);
     handle = {.missing = missing};
   }
+}
+
+Missing CounterSet::WhyMissing(std::size_t index) const noexcept {
+  if (plan_ == nullptr) return Missing::kNotRead;
+  const CounterPlan::Entry& entry = plan_->entries()[index];
+  for (const std::size_t member : entry.counters) {
+    if (handles_[member].missing != Missing::kNone) return handles_[member].missing;
+  }
+  return entry.missing;
 }
 
 void CounterSet::DropLostGroups() noexcept {
@@ -91,6 +106,11 @@ bool CounterSet::ReadPages(std::size_t group, Reading& reading) const noexcept {
     times = nullptr;
   }
   return true;
+}
+
+Value CounterPlan::Between(const Reading& before, const Reading& after,
+                           std::size_t index) const noexcept {
+  return BetweenInline(before, after, index);
 }
 
 Value CounterSet::Between(const Reading& before, const Reading& after,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "pmu/counters/attributes.h"
 #include "pmu/text/text.h"
@@ -14,10 +15,33 @@ namespace {
 
 using Counter = CounterPlan::Counter;
 
+// A shorter trial is mostly the system calls around it.
+constexpr std::uint64_t kShortestTrialNs = 20'000;
+// At a turn for each cycle, a 6 GHz core takes twice kShortestTrialNs.
+constexpr int kSpinTurns = 250'000;
+// Real cores give 0.1 to 50 cycles or instructions in a nanosecond.
+constexpr double kLeastCountPerNs = 0.001;
+constexpr double kMostCountPerNs = 100;
+// Time that a hypervisor takes passes for running time, so one bad trial proves nothing.
+constexpr int kTrialsToDistrust = 3;
+constexpr std::uint64_t kFirstZenFamily = 0x17;
+
+struct SpinCount {
+  bool plausible() const {
+    if (running_ns < kShortestTrialNs) return true;
+    const double per_ns = static_cast<double>(count) / static_cast<double>(running_ns);
+    return per_ns >= kLeastCountPerNs && per_ns <= kMostCountPerNs;
+  }
+
+  std::uint64_t count = 0;
+  std::uint64_t running_ns = 0;
+};
+
 // Opens a group, and closes it again.
 class TrialGroup {
  public:
-  TrialGroup(Kernel& kernel, std::span<const Counter> counters) : kernel_(kernel) {
+  TrialGroup(Kernel& kernel, std::span<const Counter> counters)
+      : kernel_(kernel), size_(counters.size()) {
     for (const Counter& counter : counters) {
       const int fd =
           kernel.Open(CountingAttributes(counter, fds_.empty()), 0, fds_.empty() ? -1 : fds_[0]);
@@ -38,23 +62,31 @@ class TrialGroup {
   int error() const { return MissingFromErrno(error_) == Missing::kNoDescriptors ? 0 : error_; }
 
   bool Runs() {
-    if (error_ != 0) return error() == 0;
+    if (error_ != 0) return error() == 0 && size_ <= kHardwareGroupSize;  // Untried: be modest.
     std::uint64_t words[3 + kMaxEvents] = {};
     return kernel_.Enable(fds_[0]) == 0 && kernel_.Read(fds_[0], words) >= 3 && words[2] > 0;
   }
 
+  // For a group of one. Zeros if it cannot be counted.
+  SpinCount CountSpin() {
+    std::uint64_t before[4] = {};  // The number of counts, time enabled, time running, the count.
+    std::uint64_t after[4] = {};
+    if (error_ != 0 || kernel_.Enable(fds_[0]) != 0 || kernel_.Read(fds_[0], before) != 4)
+      return {};
+    for (int turn = 0; turn < kSpinTurns; ++turn) asm volatile("" : "+r"(turn));
+    if (kernel_.Read(fds_[0], after) != 4) return {};
+    return {.count = after[3] - before[3], .running_ns = after[2] - before[2]};
+  }
+
  private:
   Kernel& kernel_;
+  std::size_t size_;
   std::vector<int> fds_;
   int error_ = 0;
 };
 
 int TryAlone(Kernel& kernel, const Counter& counter) {
   return TrialGroup(kernel, {&counter, 1}).error();
-}
-
-bool IsCoreType(std::uint32_t type) {
-  return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
 }
 
 bool HappensOnlyInKernel(const EventSpec& event) {
@@ -68,7 +100,17 @@ bool HasPmu(Kernel& kernel) {
   return TryAlone(kernel, cycles) != ENOENT;
 }
 
-std::string Explain(Missing missing, int error, Kernel& kernel) {
+bool IsLastLevelCacheEvent(const EventSpec& event) {
+  return event.type == PERF_TYPE_HW_CACHE && (event.config & 0xff) == PERF_COUNT_HW_CACHE_LL;
+}
+
+bool IsZen(Kernel& kernel) {
+  const std::vector<std::string> id = Split(HostCpuId(kernel), '-');
+  return id.size() > 1 && (id[0] == "AuthenticAMD" || id[0] == "HygonGenuine") &&
+         ParseInteger(id[1]).value_or(0) >= kFirstZenFamily;
+}
+
+std::string Explain(const EventSpec& event, Missing missing, int error, Kernel& kernel) {
   const std::string level(
       Trimmed(kernel.ReadFile("/proc/sys/kernel/perf_event_paranoid").value_or("unreadable")));
   switch (missing) {
@@ -90,6 +132,9 @@ std::string Explain(Missing missing, int error, Kernel& kernel) {
         return "perf_event_open is absent from this kernel, or hidden by seccomp";
       return "perf_event_open is refused, most likely by seccomp; in a container add CAP_PERFMON";
     default:
+      if (IsLastLevelCacheEvent(event) && IsZen(kernel)) {
+        return "AMD Zen has no generic LLC events: its L3 counters belong to no thread";
+      }
       if (error == ENOENT) return "this CPU or kernel has no such event";
       return "this CPU or kernel cannot count it: " + std::generic_category().message(error);
   }
@@ -152,6 +197,10 @@ Trial TryCounter(Kernel& kernel, const Counter* slots, Counter& counter) {
 
 }  // namespace
 
+bool IsCoreType(std::uint32_t type) {
+  return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
+}
+
 std::vector<Counter> ProbeEvent(Kernel& kernel, const std::vector<CorePmu>& cores,
                                 const Counter* slots, CounterPlan::Entry& entry) {
   const EventSpec& event = entry.event;
@@ -178,13 +227,28 @@ std::vector<Counter> ProbeEvent(Kernel& kernel, const std::vector<CorePmu>& core
   } else {
     entry.missing = MissingFromErrno(trial.error);
   }
-  entry.why = Explain(entry.missing, trial.error, kernel);
+  entry.why = Explain(event, entry.missing, trial.error, kernel);
   return {};
 }
 
 bool GroupFits(Kernel& kernel, std::span<const Counter> counters, bool must_run) {
   TrialGroup group(kernel, counters);
   return must_run ? group.Runs() : group.error() == 0;
+}
+
+std::optional<std::string> FindImplausibleCount(Kernel& kernel) {
+  for (const auto& [name, config] : {std::pair{"cycles", PERF_COUNT_HW_CPU_CYCLES},
+                                     {"instructions", PERF_COUNT_HW_INSTRUCTIONS}}) {
+    const Counter counter{.type = PERF_TYPE_HARDWARE, .config = config, .exclude_kernel = true};
+    TrialGroup group(kernel, {&counter, 1});
+    SpinCount spin = group.CountSpin();
+    for (int trial = 1; trial < kTrialsToDistrust && !spin.plausible(); ++trial)
+      spin = group.CountSpin();
+    if (!spin.plausible()) {
+      return fmt::format("{} {} in a spin of {} us", spin.count, name, spin.running_ns / 1000);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace dwell::pmu

@@ -59,18 +59,16 @@ inline constexpr std::uint64_t kLargestDifference = std::numeric_limits<std::int
   }
 }
 
-[[gnu::always_inline]] inline Value CounterSet::BetweenInline(const Reading& before,
-                                                              const Reading& after,
-                                                              std::size_t index) const noexcept {
-  if (plan_ == nullptr) return {};
-  const CounterPlan::Entry& entry = plan_->entries()[index];
+[[gnu::always_inline]] inline Value CounterPlan::BetweenInline(const Reading& before,
+                                                               const Reading& after,
+                                                               std::size_t index) const noexcept {
+  const Entry& entry = entries_[index];
   if (entry.missing != Missing::kNone) return {.missing = entry.missing};
   // On a hybrid CPU each counter runs while the thread is on its kind of core, so both add up.
   std::uint64_t count = 0;
   double share = 0;
   for (const std::size_t member : entry.counters) {
-    if (handles_[member].missing != Missing::kNone) return {.missing = handles_[member].missing};
-    const std::size_t group = plan_->counters()[member].group;
+    const std::size_t group = counters_[member].group;
     if (((before.groups_read & after.groups_read) >> group & 1) == 0) return {};
     const std::uint64_t counted = after.counts[member] - before.counts[member];
     const std::uint64_t enabled_ns = after.times[group].enabled_ns - before.times[group].enabled_ns;
@@ -89,6 +87,16 @@ inline constexpr std::uint64_t kLargestDifference = std::numeric_limits<std::int
   // Rounding to a float must not make an estimate look exact.
   return {static_cast<std::uint64_t>(scaled), std::min(static_cast<float>(share), 0.999999F),
           Missing::kNone};
+}
+
+[[gnu::always_inline]] inline Value CounterSet::BetweenInline(const Reading& before,
+                                                              const Reading& after,
+                                                              std::size_t index) const noexcept {
+  if (plan_ == nullptr) return {};
+  const Value value = plan_->BetweenInline(before, after, index);
+  if (value.missing != Missing::kNotRead) return value;
+  const Missing cause = WhyMissing(index);
+  return cause == Missing::kNone ? value : Value{.missing = cause};
 }
 
 }  // namespace dwell::pmu

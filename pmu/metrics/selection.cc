@@ -37,6 +37,7 @@ absl::StatusOr<Selection> Catalog::Select(const std::vector<std::string>& events
                                           const std::vector<std::string>& metrics) const {
   Selection selection;
   const bool defaults = events.empty() && metrics.empty();
+  selection.is_default_ = defaults;
   if (defaults) selection.events_ = DefaultEvents();
   for (const std::string& name : events) {
     absl::StatusOr<EventSpec> event = ParseEvent(name);

@@ -23,8 +23,10 @@ absl::StatusOr<std::unique_ptr<Meter>> Meter::Open(const MeterOptions& options) 
   if (!catalog.ok()) return catalog.status();
   absl::StatusOr<Selection> selection = catalog->Select(options.events, options.metrics);
   if (!selection.ok()) return selection.status();
-  absl::StatusOr<CounterPlan> plan =
-      CounterPlan::Make(selection->events(), *options.catalog.kernel, options.user_reads);
+  absl::StatusOr<CounterPlan> plan = CounterPlan::Make(
+      selection->events(),
+      {.only_what_fits = selection->is_default(), .user_reads = options.user_reads},
+      *options.catalog.kernel);
   if (!plan.ok()) return plan.status();
 
   std::vector<std::string> notices = selection->notices();

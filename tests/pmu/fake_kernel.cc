@@ -51,13 +51,13 @@ std::size_t FakeKernel::GroupSize(int leader) const {
   return size;
 }
 
-int FakeKernel::Open(const perf_event_attr& attr, int /*tid*/, int group_fd) noexcept {
+int FakeKernel::Open(const perf_event_attr& attr, int tid, int group_fd) noexcept {
   if (const int error = refuse ? refuse(attr, group_fd < 0 ? nullptr : &events.at(group_fd)) : 0) {
     return -error;
   }
   if (attr.type != PERF_TYPE_SOFTWARE && GroupSize(group_fd) >= counters) return -EINVAL;
   const int fd = next_fd_++;
-  events.emplace(fd, Event{attr, group_fd < 0 ? fd : group_fd});
+  events.emplace(fd, Event{attr, group_fd < 0 ? fd : group_fd, tid});
   return fd;
 }
 
@@ -69,6 +69,7 @@ int FakeKernel::Enable(int fd) noexcept {
 
 int FakeKernel::Read(int fd, std::span<std::uint64_t> words) noexcept {
   ++reads;
+  if (ns_per_read != 0) Run(ns_per_read);
   if (!events.contains(fd)) return -EBADF;
   if (words.size() < 3 + GroupSize(fd)) return -ENOSPC;
   int size = 0;

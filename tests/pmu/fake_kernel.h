@@ -20,6 +20,7 @@ class FakeKernel : public Kernel {
   struct Event {
     perf_event_attr attr;
     int leader;
+    int tid = 0;
     bool enabled = false;
     std::uint64_t count = 0;
     std::uint64_t enabled_ns = 0;
@@ -55,6 +56,7 @@ class FakeKernel : public Kernel {
   std::function<std::uint64_t(std::uint32_t)> registers;
   std::size_t counters = 6;       // A larger hardware group does not open.
   std::size_t free_counters = 6;  // A larger one opens, and never runs.
+  std::uint64_t ns_per_read = 0;  // Passes before each read, so that a trial sees time go by.
   bool allow_maps = true;
   std::uint64_t ticks = 0;
   std::int64_t now_ns = 0;

@@ -39,6 +39,8 @@ enum class Missing : std::uint8_t {
   kNoDescriptors,  // May pass: a later Open tries again.
   kNotCounted,     // It was on the PMU for too little of the time to be scaled.
   kNotRead,        // A reading failed, was not taken, or stepped back.
+  kNoRoom,         // The PMU has too few counters, and the plan may not multiplex.
+  kUntrusted,      // The PMU's counts were implausible in a trial, as under some hypervisors.
 };
 
 // "no_pmu", "not_counted" and so on.
@@ -64,6 +66,16 @@ enum class UserReads : std::uint8_t {
   kIfFaster,  // Times both ways once: a hypervisor that traps the instruction makes it slower.
   kAlways,    // Wherever the kernel allows it.
 };
+
+struct PlanOptions {
+  // Opens only the hardware events that run together as one group, so that they never take turns:
+  // cycles and instructions first, then each cluster that fits whole, in order. The rest are
+  // missing as kNoRoom. It is meant for the default events: see Selection::is_default.
+  bool only_what_fits = false;
+  UserReads user_reads = UserReads::kNever;
+};
+
+struct Reading;
 
 class DWELL_PMU_EXPORT CounterPlan {
  public:
@@ -91,8 +103,11 @@ class DWELL_PMU_EXPORT CounterPlan {
     std::uint8_t group = 0;
   };
 
-  // Tries each event and group on the calling thread. It fails only past kMaxEvents or
-  // kMaxCounters. `kernel` must outlive the plan and its sets.
+  // Tries each event and group on the calling thread, and checks the PMU against a short spin. It
+  // fails only past kMaxEvents or kMaxCounters. `kernel` must outlive the plan and its sets.
+  static absl::StatusOr<CounterPlan> Make(const std::vector<EventSpec>& events,
+                                          const PlanOptions& options,
+                                          Kernel& kernel = Kernel::Real());
   static absl::StatusOr<CounterPlan> Make(const std::vector<EventSpec>& events,
                                           Kernel& kernel = Kernel::Real(),
                                           UserReads user_reads = UserReads::kNever);
@@ -108,14 +123,25 @@ class DWELL_PMU_EXPORT CounterPlan {
   // One sentence on all that is missing and why; empty if nothing is.
   std::string Notice() const;
 
+  // Entry `index`, between two readings from one opening of a set of this plan. The set may have
+  // closed since. What it failed to open is kNotRead here; CounterSet::WhyMissing has the cause.
+  Value Between(const Reading& before, const Reading& after, std::size_t index) const noexcept;
+
  private:
+  friend class CounterSet;
+
   explicit CounterPlan(Kernel& kernel) : kernel_(&kernel) {}
 
   std::vector<Counter> Probe();
+  void DropUntrusted(std::vector<Counter>& counters);
+  void DropWhatHasNoRoom(std::vector<Counter>& counters);
+  std::vector<std::vector<Counter>> Clusters(std::span<const Counter> counters) const;
   void Pack(const std::vector<Counter>& counters);
   bool Fits(std::span<const Counter> group) const;
   void AddGroupsThatFit(std::span<const Counter> group);
   void AddGroup(std::span<const Counter> group);
+  inline Value BetweenInline(const Reading& before, const Reading& after,
+                             std::size_t index) const noexcept;
 
   Kernel* kernel_;
   std::vector<Entry> entries_;
@@ -124,7 +150,7 @@ class DWELL_PMU_EXPORT CounterPlan {
   bool user_reads_ = false;
 };
 
-// The raw state of a CounterSet at one moment.
+// The raw state of a CounterSet at one moment. It is a plain value, and refers to nothing.
 struct Reading {
   struct Times {
     std::uint64_t enabled_ns;
@@ -149,7 +175,14 @@ class DWELL_PMU_EXPORT CounterSet {
   void Open(const CounterPlan& plan) noexcept;
   // The same for process `pid` and all that it starts, from its next exec.
   void OpenForExec(const CounterPlan& plan, int pid) noexcept;
+  // The same for thread `tid` alone, of this process or of one that the caller may trace, from now.
+  // It maps nothing, and any thread may read it. The last counts stay readable after `tid` ends.
+  void OpenForThread(const CounterPlan& plan, int tid) noexcept;
   void Close() noexcept;
+
+  // Why entry `index` of the plan is not being counted, or kNone if it is. kNotRead if the set is
+  // closed, or its thread had ended before it was opened.
+  Missing WhyMissing(std::size_t index) const noexcept;
 
   // Gives up any group whose descriptor the program has closed, and perhaps reused, so that Read
   // never takes data from a stranger's socket. It costs a system call for each group.
@@ -171,8 +204,10 @@ class DWELL_PMU_EXPORT CounterSet {
     const perf_event_mmap_page* page = nullptr;
   };
 
-  void OpenGroups(const CounterPlan& plan, int pid) noexcept;
-  int OpenGroup(std::size_t group, int pid) noexcept;
+  enum class Target : std::uint8_t { kCaller, kThread, kExec };
+
+  void OpenGroups(const CounterPlan& plan, Target target, int tid) noexcept;
+  int OpenGroup(std::size_t group, Target target, int tid) noexcept;
   void CloseGroup(std::size_t group, Missing missing) noexcept;
   bool ReadPages(std::size_t group, Reading& reading) const noexcept;
   inline void ReadInline(Reading& reading) const noexcept;

@@ -23,7 +23,7 @@
 namespace dwell::pmu {
 
 struct MeterOptions {
-  // With neither, the default events and metrics.
+  // With neither, the default metrics, and those of the default events that fit on the PMU at once.
   std::vector<std::string> events = {};
   std::vector<std::string> metrics = {};
   CatalogOptions catalog = {};

@@ -70,6 +70,8 @@ class DWELL_PMU_EXPORT Selection {
   const std::vector<Metric>& metrics() const { return set_.metrics(); }
   // What was asked for and cannot work on this CPU, as sentences.
   const std::vector<std::string>& notices() const { return notices_; }
+  // Whether these are the default events, because no event or metric was named.
+  bool is_default() const { return is_default_; }
 
   // One value for each metric. `values` follows events(), and may be short; `seconds` is the time
   // in which they were counted. It allocates.
@@ -86,6 +88,7 @@ class DWELL_PMU_EXPORT Selection {
   MetricSet set_;
   std::vector<std::optional<std::size_t>> event_of_input_;
   std::vector<std::string> notices_;
+  bool is_default_ = false;
 };
 
 }  // namespace dwell::pmu
