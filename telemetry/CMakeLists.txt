@@ -24,58 +24,77 @@ dwell_public_library(telemetry
   control/prometheus.cc
   control/request.cc
   control/server.cc
+  counters/counter_setup.cc
   diagnose/accounting.cc
+  diagnose/capture.cc
+  diagnose/measurement.cc
   diagnose/sentence.cc
   diagnose/verdict.cc
+  gather/cgroup.cc
+  gather/evidence.cc
+  gather/gatherer.cc
+  gather/modules.cc
+  gather/stack_sampler.cc
+  gather/thread_wait.cc
+  observe/baselines.cc
+  observe/observer.cc
+  observe/pause_detector.cc
+  observe/run_setup.cc
+  observe/running_event.cc
+  observe/scanner.cc
+  observe/thread_files.cc
+  os/allowed_calls.cc
   os/background_thread.cc
+  os/capabilities.cc
   os/descriptors.cc
   os/real_os.cc
-  record/cold_path.cc
-  record/dials.cc
-  record/event.cc
-  record/journal.cc
-  record/losses.cc
+  os/thread_placement.cc
+  record/fast_path.cc
+  record/full_path.cc
+  record/managers.cc
   record/name_registry.cc
-  record/pages.cc
-  record/probe.cc
-  record/series.cc
-  record/thread_state.cc
+  record/notes.cc
+  record/overrun.cc
+  record/recorder.cc
+  record/run_services.cc
+  record/series_writer.cc
+  record/slotless_events.cc
+  record/slots.cc
+  record/this_thread.cc
   record/waves.cc
+  report/code_addresses.cc
   report/event_metrics.cc
   report/event_records.cc
-  report/loss_book.cc
-  report/notices.cc
-  report/record_context.cc
+  report/loss_counter.cc
+  report/loss_reporter.cc
+  report/profile_reporter.cc
+  report/record_clock.cc
   report/reporter.cc
   report/run_records.cc
-  report/sighting_fields.cc
+  report/slow_reporter.cc
   run/control_api.cc
+  run/embedding.cc
   run/lifecycle.cc
-  run/process.cc
-  run/run.cc
+  segment/segment.cc
   settings/checks.cc
-  settings/levels.cc
+  settings/live_settings.cc
   settings/origin.cc
   settings/settings_file.cc
-  settings/tuning.cc
+  settings/thresholds.cc
   settings/variables.cc
   sink/log_file.cc
+  sink/log_writer.cc
   sink/outputs.cc
-  stats/ledger.cc
+  state/processes.cc
+  state/run_state.cc
+  stats/histogram.cc
   stats/series_reader.cc
-  stats/tally.cc
-  watch/cgroup.cc
-  watch/modules.cc
-  watch/observations.cc
-  watch/running_events.cc
-  watch/stack_sampler.cc
-  watch/thread_wait.cc
-  watch/watchdog.cc)
+  stats/statistics.cc)
 target_link_libraries(dwell_telemetry
   PUBLIC absl::status dwell::pmu
   PRIVATE ${format_libraries} spdlog::spdlog tomlplusplus::tomlplusplus Threads::Threads)
 add_subdirectory(c_api)
-if(DWELL_BUILD_TOOLS)
+if(DWELL_BUILD_TOOLS AND NOT NOSHIM)
   add_subdirectory(preload)
 endif()
 set(fast_path_options -momit-leaf-frame-pointer)
@@ -84,7 +103,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86
   list(APPEND fast_path_options -Wa,-mbranches-within-32B-boundaries)
 endif()
 # The fast path is compiled by itself, so that what is inlined into it never depends on its batch.
-set_source_files_properties(record/event.cc PROPERTIES
+set_source_files_properties(record/fast_path.cc PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "${fast_path_options}")
 # Threads end, and the process forks, long after a dlclose.

@@ -1,20 +1,22 @@
-// The C API's fast path. It follows Event and Cost in dwell/event.h, but C can copy a scope or end
-// it late, so each step also checks that the frame still holds the same event.
+// The C API's recording calls. They check what C hands in, and then take the same steps as Event
+// and Cost do.
+
+#include <utility>
 
 #include "dwell/event.h"
 #include "telemetry/c_api/boundary.h"
-#include "telemetry/record/dials.h"
+#include "telemetry/record/managers.h"
 
 namespace dwell::c_api {
 namespace {
 
-using internal::BucketSlot;
+
 using internal::Frame;
 using internal::Ticket;
 
 DWELL_INLINE ProfileManager& ManagerOf(int resource) noexcept {
   return DWELL_LIKELY(resource >= 0 && resource < kMaxResources)
-             ? internal::Dials::Manager(resource)
+             ? internal::Managers::At(resource)
              : ProfileManager::Get(resource);
 }
 
@@ -24,49 +26,6 @@ DWELL_INLINE bool IsRecording(const dwell_event* event) noexcept {
 
 DWELL_INLINE Ticket TicketOf(const dwell_event& event) noexcept {
   return {static_cast<Frame*>(event.frame), event.seq};
-}
-
-DWELL_INLINE bool HoldsEvent(const Frame& frame, std::uint64_t seq) noexcept {
-  return DWELL_LIKELY(frame.seq.load(std::memory_order_relaxed) == seq);
-}
-
-DWELL_INLINE internal::Site SiteOf(const char* file, const char* function,
-                                   std::uint32_t line) noexcept {
-  return {file != nullptr ? file : "", function != nullptr ? function : "", line};
-}
-
-DWELL_INLINE dwell_cost EnterCost(Frame& frame, Bucket bucket, internal::Site site,
-                                  Tick now) noexcept {
-  BucketSlot* outer = frame.open_cost.load(std::memory_order_relaxed);
-  frame.open_cost.store(&frame.Slot(bucket), std::memory_order_relaxed);
-  return {.frame = &frame,
-          .file = site.file,
-          .seq = frame.seq.load(std::memory_order_relaxed),
-          .function = site.function,
-          .line = site.line,
-          .slot = &frame.Slot(bucket),
-          .unclaimed_ticks = now - frame.cursor,
-          .outer_slot = outer};
-}
-
-DWELL_INLINE void LeaveCost(Frame& frame, const dwell_cost& cost, Tick now) noexcept {
-  if (!HoldsEvent(frame, cost.seq)) return;
-  frame.open_cost.store(static_cast<BucketSlot*>(cost.outer_slot), std::memory_order_relaxed);
-  frame.Claim(*static_cast<BucketSlot*>(cost.slot), now - cost.unclaimed_ticks,
-              SiteOf(cost.file, cost.function, cost.line));
-}
-
-// These two are apart so that the usual path calls nothing, and so saves no register.
-__attribute__((noinline)) dwell_cost EnterCostOnOtherClock(dwell_bucket bucket, const char* file,
-                                                           const char* function,
-                                                           std::uint32_t line) noexcept {
-  return EnterCost(*internal::open_frames.on_other_clock, Checked(bucket), {file, function, line},
-                   internal::ReadOtherClock());
-}
-
-__attribute__((noinline)) void LeaveCostOnOtherClock(Frame& frame,
-                                                     const dwell_cost& cost) noexcept {
-  LeaveCost(frame, cost, internal::ReadOtherClock());
 }
 
 }  // namespace
@@ -95,10 +54,7 @@ void dwell_event_end(dwell_event* event) {
   if (!IsRecording(event)) return;
   const Ticket ticket = TicketOf(*event);
   event->frame = nullptr;
-  if (DWELL_LIKELY(ticket.frame == internal::open_frames.on_cpu_ticks)) {
-    return internal::EndInnermost(ticket);
-  }
-  internal::End(ticket, Now());
+  internal::EndNow(ticket);
 }
 
 void dwell_event_end_at(dwell_event* event, dwell_tick ended_at) {
@@ -111,47 +67,36 @@ bool dwell_event_recording(const dwell_event* event) { return IsRecording(event)
 
 dwell_cost dwell_cost_begin_from(dwell_bucket bucket, const char* file, const char* function,
                                  uint32_t line) {
-  if (Frame* frame = internal::open_frames.on_cpu_ticks; DWELL_LIKELY(frame)) {
-    return EnterCost(*frame, Checked(bucket), {file, function, line}, internal::ReadCpuTicks());
-  }
-  if (DWELL_LIKELY(internal::open_frames.on_other_clock == nullptr)) return {};
-  return EnterCostOnOtherClock(bucket, file, function, line);
+  const internal::OpenCost cost = internal::BeginCost(Checked(bucket));
+  return {.frame = cost.ticket.frame,
+          .file = file,
+          .seq = cost.ticket.seq,
+          .function = function,
+          .line = line,
+          .bucket = cost.bucket,
+          .unclaimed_ticks = cost.unclaimed_ticks,
+          .outer_bucket = cost.outer_bucket};
 }
 
 void dwell_cost_end(dwell_cost* cost) {
-  if (DWELL_UNLIKELY(cost == nullptr) || DWELL_UNLIKELY(cost->frame == nullptr)) return;
-  auto* frame = static_cast<Frame*>(cost->frame);
-  cost->frame = nullptr;
-  if (DWELL_LIKELY(frame == internal::open_frames.on_cpu_ticks)) {
-    LeaveCost(*frame, *cost, internal::ReadCpuTicks());
-  } else if (frame == internal::open_frames.on_other_clock) {
-    LeaveCostOnOtherClock(*frame, *cost);
-  }
+  if (DWELL_UNLIKELY(cost == nullptr)) return;
+  auto* frame = static_cast<Frame*>(std::exchange(cost->frame, nullptr));
+  internal::EndCost({{frame, cost->seq}, cost->bucket, cost->outer_bucket, cost->unclaimed_ticks}, {cost->file, cost->function, cost->line});
 }
 
 void dwell_event_lap_from(dwell_event* event, dwell_bucket bucket, const char* file,
                           const char* function, uint32_t line) {
-  if (!IsRecording(event)) return;
-  Frame& frame = *TicketOf(*event).frame;
-  Tick now = 0;
-  if (!internal::ReadTicksIn(&frame, now) || !HoldsEvent(frame, event->seq)) return;
-  BucketSlot& slot = frame.Slot(Checked(bucket));
-  frame.last_lap.store(&slot, std::memory_order_relaxed);
-  frame.Claim(slot, now, SiteOf(file, function, line));
+  if (IsRecording(event)) internal::AddLap(TicketOf(*event), Checked(bucket), {file, function, line});
 }
 
 void dwell_event_add_cost_from(dwell_event* event, dwell_bucket bucket, dwell_tick ticks,
                                const char* file, const char* function, uint32_t line) {
   if (!IsRecording(event)) return;
-  internal::AddCost(TicketOf(*event), Checked(bucket), ticks, SiteOf(file, function, line));
+  internal::AddCost(TicketOf(*event), Checked(bucket), ticks, {file, function, line});
 }
 
 void dwell_event_count(dwell_event* event, dwell_counter counter, int64_t amount) {
-  if (!IsRecording(event) || !internal::IsOpenHere(TicketOf(*event))) return;
-  Frame& frame = *TicketOf(*event).frame;
-  const std::size_t index = internal::Index(Checked(counter));
-  frame.used_counters |= std::uint64_t{1} << index;
-  __builtin_add_overflow(frame.counts[index], amount, &frame.counts[index]);
+  if (IsRecording(event)) internal::AddCount(TicketOf(*event), Checked(counter), amount);
 }
 
 void dwell_event_tag(dwell_event* event, const char* key, const char* value) {

@@ -4,42 +4,48 @@
 
 #include "absl/strings/match.h"
 #include "telemetry/format/quantity.h"
-#include "telemetry/record/journal.h"
+#include "telemetry/format/record_writer.h"
+#include "telemetry/format/text.h"
 #include "telemetry/settings/origin.h"
 
 namespace dwell::internal {
 namespace {
 
-bool IsRegistered(const std::string& event) {
-  for (std::size_t type = 0; type < RegisteredEventTypes(); ++type) {
-    if (absl::EqualsIgnoreCase(event, std::string(NameOf(static_cast<EventType>(type)))))
-      return true;
-  }
-  return false;
+template <typename Reply>
+std::string LineFor(const Reply& reply) {
+  std::string line;
+  format::RecordWriter(line).Write(reply);
+  return line + '\n';
 }
 
 }  // namespace
 
+Commands::Commands(const RunSetup& setup, RunState& state, OnChange on_change)
+    : setup_(setup),
+      state_(state),
+      on_change_(std::move(on_change)),
+      clock_(setup.os, state.rate),
+      run_(fmt::format("{:016x}", setup.identity.run)),
+      began_ns_(setup.os.MonotonicNs()) {}
+
 std::string Commands::Answer(std::string_view line) {
-  std::string reply;
-  format::JsonWriter json(reply);
-  json.Object([&] {
-    json.Field("v", kProtocolVersion);
-    const absl::StatusOr<Request> request = Request::Parse(line);
-    if (request.ok() && request->command == Request::Command::kStats) {
-      WriteStatsReply(*request, json.Field("ok", true));
-    } else if (request.ok() && request->command == Request::Command::kMetrics) {
-      json.Field("ok", true)
-          .Field("text",
-                 PrometheusText(LiveView::Take(books_, Period::kLifetime), request->daemon));
-    } else if (const auto done = request.ok() ? Alter(*request) : request.status(); done.ok()) {
-      PostNote(Note::Kind::kChangeByOperator, *done);
-      json.Field("ok", true).Field("message", *done);
-    } else {
-      json.Field("ok", false).Field("error", std::string(done.status().message()));
-    }
-  });
-  return reply + '\n';
+  const absl::StatusOr<Request> request = Request::Parse(line);
+  if (request.ok() && request->command == Request::Command::kStats) return Stats(*request);
+  if (request.ok() && request->command == Request::Command::kMetrics) {
+    const std::string text = PrometheusText(LiveView::Take(state_, Period::kLifetime), request->daemon);
+    return LineFor(format::MetricsReply{{.text = text}, run_});
+  }
+  const absl::StatusOr<std::string> done = request.ok() ? Alter(*request) : request.status();
+  if (!done.ok()) return LineFor(format::Reply{.ok = false, .error = {done.status().message().data(), done.status().message().size()}});
+  on_change_(*done);
+  return LineFor(format::Reply{.message = *done});
+}
+
+bool Commands::IsRegistered(const std::string& event) const {
+  for (std::size_t type = 0; type < state_.names.event_types(); ++type) {
+    if (absl::EqualsIgnoreCase(event, std::string(state_.names.Of(static_cast<EventType>(type))))) return true;
+  }
+  return false;
 }
 
 absl::StatusOr<std::string> Commands::Alter(const Request& request) {
@@ -49,48 +55,54 @@ absl::StatusOr<std::string> Commands::Alter(const Request& request) {
     return absl::NotFoundError("this daemon has no event type " + format::Quoted(*change.event));
   }
   if (!request.duration) {
-    books_.tuning.Apply(change);
+    state_.settings.Apply(change);
     return change.Describe();
   }
-  books_.tuning.SetModeUntil(change.resource, *change.mode,
-                             os_.MonotonicNs() + request.duration->count());
+  state_.settings.SetModeUntil(change.resource, *change.mode, setup_.os.MonotonicNs() + request.duration->count());
   return change.Describe() + " for " + format::DurationText(*request.duration);
 }
 
 absl::StatusOr<std::string> Commands::Reload() {
-  if (options_.origin == nullptr) {
-    return absl::FailedPreconditionError("this daemon was started without a settings file");
-  }
-  absl::StatusOr<SettingsOrigin::Reloaded> reloaded = options_.origin->Reload();
+  const std::shared_ptr<const SettingsOrigin>& origin = setup_.options.origin;
+  if (origin == nullptr) return absl::FailedPreconditionError("this daemon was started without a settings file");
+  absl::StatusOr<SettingsOrigin::Reloaded> reloaded = origin->Reload();
   if (!reloaded.ok()) {
-    return absl::InvalidArgumentError(std::string(reloaded.status().message()) +
-                                      "; the old settings stay in force");
+    return absl::InvalidArgumentError(std::string(reloaded.status().message()) + "; the old settings stay in force");
   }
-  books_.tuning.Replace(std::move(reloaded->levels));
-  return "reloaded " + format::Printable(options_.origin->path) + reloaded->remarks;
+  state_.settings.Replace(std::move(reloaded->settings));
+  return "reloaded " + format::Printable(origin->path) + reloaded->remarks;
 }
 
 std::optional<std::chrono::nanoseconds> Commands::EndTimedModes() {
-  const std::int64_t now_ns = os_.MonotonicNs();
-  if (books_.tuning.EndTimedModes(now_ns))
-    PostNote(Note::Kind::kChangeByOperator, "a timed mode ended");
-  const std::optional<std::int64_t> next_ns = books_.tuning.NextTimedEndNs();
+  const std::int64_t now_ns = setup_.os.MonotonicNs();
+  if (state_.settings.EndTimedModes(now_ns)) on_change_("a timed mode ended");
+  const std::optional<std::int64_t> next_ns = state_.settings.NextTimedEndNs();
   return next_ns ? std::optional(std::chrono::nanoseconds(*next_ns - now_ns)) : std::nullopt;
 }
 
-void Commands::WriteStatsReply(const Request& request, format::JsonWriter& json) {
-  context_.Synchronize();
-  const std::optional<std::chrono::nanoseconds> ends_in = EndTimedModes();
-  const LiveView view =
-      LiveView::Take(books_, request.window ? Period::kWindow : Period::kLifetime);
-  const ProcessIdentity& identity = context_.facts().identity;
-  json.Field("mode", format::NameOf(view.levels.mode, format::kModeNames));
-  json.Field("mode_ends_in_us", ends_in ? std::optional(format::InUs(*ends_in)) : std::nullopt);
-  context_.WriteIdentity(json);
-  json.Field("program", identity.program);
-  json.Field("uptime_us", format::InUs(std::chrono::nanoseconds(os_.MonotonicNs() - began_ns_)));
-  json.Field("period", request.window ? "window" : "lifetime");
-  WriteLiveView(view, request.bins, context_, json);
+std::string Commands::Stats(const Request& request) {
+  clock_.Synchronize();
+  format::StatsReply reply;
+  if (const std::optional<std::chrono::nanoseconds> ends_in = EndTimedModes()) reply.mode_ends_in_us = format::InUs(*ends_in);
+  const LiveView view = LiveView::Take(state_, request.window ? Period::kWindow : Period::kLifetime);
+  const std::vector<std::shared_ptr<WatchedProcess>> processes = state_.processes.All();
+
+  // A service goes by the name of its oldest process.
+  const ProcessIdentity& oldest = processes.empty() ? setup_.identity : processes[0]->identity();
+  reply.mode = format::NameOf(view.settings.mode, format::kModeNames);
+  reply.host = oldest.host;
+  reply.run = run_;
+  reply.pid = oldest.pid;
+  reply.program = oldest.program;
+  reply.uptime_us = format::InUs(std::chrono::nanoseconds(setup_.os.MonotonicNs() - began_ns_));
+  reply.period = request.window ? "window" : "lifetime";
+  FillStatsReply(view, request.bins, state_.names, clock_, reply);
+  for (const auto& process : processes) {
+    if (setup_.place == RunSetup::Place::kEmbedded) break;
+    const Statistics::Counts counts = state_.statistics.CountsOf(process->index());
+    reply.processes.push_back({process->identity().pid, process->identity().program, process->run_identity().run, counts.events, counts.slow});
+  }
+  return LineFor(reply);
 }
 
 }  // namespace dwell::internal

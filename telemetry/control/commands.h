@@ -4,23 +4,22 @@
 #define DWELL_TELEMETRY_CONTROL_COMMANDS_H_
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "telemetry/control/live_view.h"
 #include "telemetry/control/request.h"
+#include "telemetry/observe/run_setup.h"
 
 namespace dwell::internal {
 
 class Commands {
  public:
-  Commands(const Options& options, const RunFacts& facts, Os& os, Books& books)
-      : options_(options),
-        os_(os),
-        books_(books),
-        context_(facts, os),
-        began_ns_(os.MonotonicNs()) {}
+  // Hears of each change, for the log.
+  using OnChange = std::function<void(std::string_view change)>;
+
+  Commands(const RunSetup& setup, RunState& state, OnChange on_change);
 
   // The reply, with its line's end.
   std::string Answer(std::string_view line);
@@ -31,12 +30,14 @@ class Commands {
  private:
   absl::StatusOr<std::string> Alter(const Request& request);
   absl::StatusOr<std::string> Reload();
-  void WriteStatsReply(const Request& request, format::JsonWriter& json);
+  std::string Stats(const Request& request);
+  bool IsRegistered(const std::string& event) const;
 
-  const Options& options_;
-  Os& os_;
-  Books& books_;
-  RecordContext context_;
+  const RunSetup& setup_;
+  RunState& state_;
+  const OnChange on_change_;
+  RecordClock clock_;
+  const std::string run_;
   const std::int64_t began_ns_;
 };
 

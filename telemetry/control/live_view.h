@@ -8,33 +8,28 @@
 #include <vector>
 
 #include "dwell/snapshot.h"
-#include "telemetry/report/record_context.h"
-#include "telemetry/report/slow_list.h"
-#include "telemetry/settings/tuning.h"
-#include "telemetry/watch/observations.h"
+#include "telemetry/format/replies.h"
+#include "telemetry/observe/running_event.h"
+#include "telemetry/report/record_clock.h"
+#include "telemetry/state/run_state.h"
 
 namespace dwell::internal {
 
-// What outlives a run, and so can be read between runs too.
-struct Books {
-  Ledger ledger;
-  Tuning tuning{ledger};
-  SlowList slow_list;
-};
-
 struct LiveView {
-  static LiveView Take(Books& books, Period period);
+  static LiveView Take(RunState& state, Period period);
 
-  Levels levels;
+  ModesAndThresholds settings;
   std::vector<EventStats> events;
   std::vector<RunningEvent> running;  // Oldest first.
+  double oldest_running_us = 0;
   SlowList::Contents slow;
-  Health health;
+  format::LiveHealth health;
 };
 
-// The fields from `settings` on of a reply to `stats`. docs/control.md describes them.
-void WriteLiveView(const LiveView& view, bool with_bins, RecordContext& context,
-                   format::JsonWriter& json);
+format::LiveHealth HealthOf(const RunState& state);
+
+// Fills in the fields from `settings` to `health`. They refer to `view`.
+void FillStatsReply(const LiveView& view, bool with_bins, const Names& names, const RecordClock& clock, format::StatsReply& reply);
 
 // `daemon`, unless it is empty, is a label on every sample.
 std::string PrometheusText(const LiveView& view, std::string_view daemon);

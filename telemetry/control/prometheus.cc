@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "telemetry/control/live_view.h"
-#include "telemetry/record/losses.h"
+#include "telemetry/format/text.h"
 
 namespace dwell::internal {
 namespace {
@@ -97,14 +97,14 @@ void ExposeLevels(const LiveView& view, Exposition& out) {
   for (const EventStats& stats : view.events) {
     resources.insert(stats.resource);
     out.Add(LabelsOf(stats),
-            format::InUs(view.levels.ThresholdOf(stats.resource, stats.event)).value / 1e6);
+            format::InUs(view.settings.ThresholdOf(stats.resource, stats.event)).value / 1e6);
   }
   if (resources.empty()) resources.insert(0);  // A daemon that has always been off should say so.
   out.Family("dwell_mode", "gauge", "1 for the mode that a resource is in.");
   for (const int resource : resources) {
     for (const std::string_view mode : format::kModeNames) {
       out.Add(Label("resource", std::to_string(resource)) + Label("mode", mode),
-              int{mode == format::NameOf(view.levels.ModeOf(resource), format::kModeNames)});
+              int{mode == format::NameOf(view.settings.ModeOf(resource), format::kModeNames)});
     }
   }
 }
@@ -115,13 +115,12 @@ void ExposeProcess(const LiveView& view, Exposition& out) {
     out.Add(Label("verdict", format::kVerdictNames[i]), view.slow.verdicts[i]);
   }
   out.Family("dwell_losses_total", "counter", "What dwell could not measure or keep.");
-  for (const HealthField& field : kHealthCounters) {
-    if (!field.name.ends_with("_written"))
-      out.Add(Label("cause", field.name), view.health.*field.counter);
+  for (std::size_t i = 0; i < format::kHealthNames.size(); ++i) {
+    if (!format::kHealthNames[i].ends_with("_written")) out.Add(Label("cause", format::kHealthNames[i]), view.health.counts[i]);
   }
   out.Family("dwell_oldest_running_event_seconds", "gauge", "0 while no event is running.");
-  out.Add("", view.running.empty() ? 0 : ToMicroseconds(view.running[0].age_ticks) / 1e6);
-  out.Family("dwell_mapped_bytes", "gauge", "Address space for the recording threads.");
+  out.Add("", view.oldest_running_us / 1e6);
+  out.Family("dwell_mapped_bytes", "gauge", "Memory in use under dwell's limit.");
   out.Add("", view.health.memory_bytes);
   out.Family("dwell_descriptors", "gauge", "Descriptors that dwell holds open.");
   out.Add("", view.health.descriptors);

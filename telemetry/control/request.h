@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "telemetry/format/vocabulary.h"
-#include "telemetry/settings/levels.h"
+#include "telemetry/settings/thresholds.h"
 
 namespace dwell::internal {
 

@@ -7,29 +7,46 @@
 #include <vector>
 
 #include "telemetry/os/real_os.h"
-#include "telemetry/record/losses.h"
+
 
 namespace dwell::internal {
 namespace {
 
-// Nothing wakes a poll when the host closes the socket under it.
-constexpr std::chrono::seconds kLongestPoll{2};
+
 constexpr std::chrono::milliseconds kRestWithoutDescriptors{20};
 
 }  // namespace
 
-void ControlServer::Serve() {
-  while (!closed_.load()) {
-    try {
-      Round(kLongestPoll);
-    } catch (const std::bad_alloc&) {
-      clients_.clear();
-    }
+void ControlServer::Round(std::chrono::nanoseconds longest) noexcept {
+  try {
+    Serve(longest);
+    ChargeReplies();
+  } catch (const std::bad_alloc&) {
+    DropClients();
+    RealOs().Sleep(kRestWithoutDescriptors);
   }
-  clients_.clear();
 }
 
-void ControlServer::Round(std::chrono::nanoseconds longest) {
+void ControlServer::DropClients() noexcept {
+  clients_.clear();
+  ChargeReplies();
+}
+
+void ControlServer::ChargeReplies() noexcept {
+  std::size_t bytes = 0;
+  for (auto client = clients_.rbegin(); client != clients_.rend(); ++client) {
+    if (bytes > 0 && !client->reply.empty() && bytes + client->reply.size() > budget_.limit() / 8) {
+      client->socket.Close();
+      client->reply = std::string();
+      client->reply.shrink_to_fit();
+    }
+    bytes += client->reply.size();
+  }
+  budget_.Take(bytes);
+  budget_.Give(std::exchange(charged_bytes_, bytes));
+}
+
+void ControlServer::Serve(std::chrono::nanoseconds longest) {
   using std::chrono::steady_clock;
   longest = std::min(longest, commands_.EndTimedModes().value_or(longest));
   std::vector<pollfd> waits = {{listener_.Refresh(), POLLIN, 0}};
@@ -47,6 +64,7 @@ void ControlServer::Round(std::chrono::nanoseconds longest) {
     if ((waits[i + 1].revents != 0 && !Advance(client)) || steady_clock::now() >= client.deadline) {
       client.socket.Close();
     }
+    ChargeReplies();
   }
   std::erase_if(clients_, [](const Client& client) { return !client.socket; });
   if (waits[0].revents != 0) Admit();

@@ -20,16 +20,14 @@ class ControlServer {
   static constexpr std::size_t kMaxClients = 16;
   static constexpr std::chrono::seconds kLongestExchange{5};
 
-  ControlServer(const Options& options, const RunFacts& facts, Os& os, Books& books)
-      : commands_(options, facts, os, books) {}
+  ControlServer(const RunSetup& setup, RunState& state, Commands::OnChange on_change)
+      : commands_(setup, state, std::move(on_change)), budget_(state.budget) {}
 
   absl::Status Open(const std::string& path) { return listener_.Open(path); }
 
-  // Returns after Close.
-  void Serve();
-
   // Waits at most `longest` for clients, and serves them as far as they are ready.
-  void Round(std::chrono::nanoseconds longest);
+  void Round(std::chrono::nanoseconds longest) noexcept;
+  void DropClients() noexcept;
 
   // Safe from any thread.
   void Close();
@@ -43,11 +41,16 @@ class ControlServer {
     std::size_t sent = 0;
   };
 
+  void Serve(std::chrono::nanoseconds longest);
   void Admit();
+  // Unread replies count against the memory limit. Past it, the oldest clients are dropped.
+  void ChargeReplies() noexcept;
   // Whether there is more to do for this client.
   bool Advance(Client& client);
 
   Commands commands_;
+  MemoryBudget& budget_;
+  std::size_t charged_bytes_ = 0;
   Listener listener_;
   std::deque<Client> clients_;  // Oldest first.
   std::atomic<bool> closed_{false};

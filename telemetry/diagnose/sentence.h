@@ -6,25 +6,34 @@
 #include <string>
 
 #include "dwell/snapshot.h"
+#include "telemetry/diagnose/measurement.h"
 #include "telemetry/diagnose/verdict.h"
+#include "telemetry/gather/evidence.h"
+#include "telemetry/observe/running_event.h"
+#include "telemetry/state/names.h"
 
 namespace dwell::internal {
 
-// All that is known of one slow event.
-struct SlowEvent {
+// All that is known of one event that has ended.
+struct DiagnosedEvent {
   const Capture& capture;
+  const Measurement& measurement;
   Diagnosis diagnosis;
-  Sighting sighting;
+  format::DelayCause delay_cause = format::DelayCause::kUnknown;  // For Verdict::kQueued.
+  double delay_runqueue_us = 0;                                   // Of the first event of its wave.
+};
+
+struct SlowEvent : DiagnosedEvent {
+  Evidence evidence;
   EventStats typical;  // Of its type on its resource, since Start.
   std::string caller;  // Of its worst bucket, where that has no source line.
 };
 
-// "blocked 30.0 ms of 30.1 ms in alloc (pool.cc:88), waiting on a futex; alloc usually takes 0.40
-// us"
-std::string Sentence(const SlowEvent& slow, TickRate rate);
+// "blocked 30.0 ms of 30.1 ms in alloc (pool.cc:88), waiting on a futex; alloc usually takes 2 us"
+std::string Sentence(const SlowEvent& slow, const Names& names, TickRate rate);
 
 // "not ended after 160 ms in alloc, waiting on a futex"
-std::string Sentence(const StuckEvent& stuck, TickRate rate);
+std::string Sentence(const RunningEvent& event, const std::optional<ThreadWait>& wait, const Names& names, TickRate rate);
 
 }  // namespace dwell::internal
 

@@ -17,8 +17,7 @@ constexpr double kDearestFaultUs = 25;
 constexpr double kDearestHugeFaultUs = 1000;
 
 bool WasFaulting(const Accounting& time) {
-  if (!time.rusage) return false;
-  const auto faults = static_cast<double>(time.rusage->minor_faults + time.rusage->major_faults);
+  const double faults = static_cast<double>(time.used[Usage::kMinorFaults]) + static_cast<double>(time.used[Usage::kMajorFaults]);
   const double cpu_us = time.cpu->us;
   const double kernel_share = time.kernel_us.value_or(0) / cpu_us;
   return faults * kCheapestFaultUs >= cpu_us / 2 ||
@@ -27,27 +26,24 @@ bool WasFaulting(const Accounting& time) {
 }
 
 // `runnable` says whether the thread was ready to run, where schedstat tells.
-Verdict OffCpuVerdict(const Diagnosis& diagnosis, double off_us, std::optional<bool> runnable) {
-  const std::optional<ThreadUsage::Rusage>& counts = diagnosis.accounting.rusage;
-  const bool never_slept = counts && counts->voluntary_switches == 0;
-  if (!runnable && counts && never_slept != (counts->involuntary_switches == 0)) {
+Verdict OffCpuVerdict(const Accounting& time, const Diagnosis& diagnosis, double off_us, std::optional<bool> runnable) {
+  const Usage& used = time.used;
+  const bool never_slept = time.sleepless_us > off_us / 2;
+  if (!runnable && used.Has(Usage::kInvoluntarySwitches) && never_slept != (used[Usage::kInvoluntarySwitches] == 0)) {
     runnable = never_slept;
   }
   // Kernels differ in whether they count a throttled thread as waiting for a CPU.
-  if (diagnosis.throttled_us.value_or(0) >= off_us / 2 && (runnable == true || never_slept)) {
-    return Verdict::kThrottled;
-  }
+  if (diagnosis.throttled_us.value_or(0) >= off_us / 2 && (runnable == true || never_slept)) return Verdict::kThrottled;
   if (runnable == true) return Verdict::kPreempted;
   // A thread that lost time without sleeping or being preempted had its virtual CPU taken away.
   if (never_slept) return Verdict::kPaused;
   if (!runnable) return Verdict::kUnknown;
   if (diagnosis.paused_us >= off_us / 2) return Verdict::kPaused;
-  if (counts && counts->major_faults * 2 > counts->voluntary_switches) return Verdict::kPageFaults;
+  if (used[Usage::kMajorFaults] > used[Usage::kVoluntarySwitches] / 2) return Verdict::kPageFaults;
   return Verdict::kBlocked;
 }
 
-void JudgeCost(double cost_us, Diagnosis& diagnosis) {
-  const Accounting& time = diagnosis.accounting;
+void JudgeCost(const Accounting& time, double cost_us, Diagnosis& diagnosis) {
   if (!time.cpu) return;
   Accounting::Part off = *time.off_cpu;
   std::optional<bool> runnable;
@@ -61,36 +57,29 @@ void JudgeCost(double cost_us, Diagnosis& diagnosis) {
   if (on_cpu) {
     diagnosis.verdict = WasFaulting(time) ? Verdict::kPageFaults : Verdict::kCpu;
   } else {
-    diagnosis.verdict = OffCpuVerdict(diagnosis, off.us, runnable);
+    diagnosis.verdict = OffCpuVerdict(time, diagnosis, off.us, runnable);
   }
   if (diagnosis.verdict != Verdict::kUnknown) diagnosis.explained_us = largest.us;
 }
 
 }  // namespace
 
-bool WasOnlyLate(const Capture::Head& head) {
-  return IsOnlyLate(head.delay_ticks.value_or(0), head.cost_ticks, head.threshold_ticks);
-}
-
-Diagnosis Diagnose(const Capture& capture, const Interference& interference, TickRate rate) {
-  const Capture::Head& head = capture.head;
-  Diagnosis diagnosis{.accounting = Account(head.window, head.cost_ticks, rate),
-                      .paused_us = rate.Us(interference.paused_ticks)};
+Diagnosis Diagnose(const Capture& capture, const Accounting& time, const Interference& interference, TickRate rate) {
+  const CaptureHead& head = capture.head();
+  Diagnosis diagnosis{.paused_us = rate.Us(interference.paused_ticks)};
   if (interference.throttled_ticks) diagnosis.throttled_us = rate.Us(*interference.throttled_ticks);
 
-  const BucketUse* worst = std::max_element(
-      capture.buckets.begin(), capture.buckets.end(),
-      [](const BucketUse& a, const BucketUse& b) { return a.total_ticks < b.total_ticks; });
-  if (worst != capture.buckets.end() &&
-      worst->total_ticks >= std::max(head.nested_ticks, head.other_ticks)) {
-    diagnosis.worst_bucket = *worst;
-  }
+  const std::span<const BucketUse> buckets = capture.buckets();
+  const auto worst = std::max_element(buckets.begin(), buckets.end(),
+                                      [](const BucketUse& a, const BucketUse& b) { return a.total_ticks < b.total_ticks; });
+  if (worst != buckets.end() && worst->total_ticks >= std::max(head.nested_ticks, head.other_ticks)) diagnosis.worst_bucket = *worst;
 
-  if (WasOnlyLate(head)) {
+  if (head.only_late()) {
     diagnosis.verdict = Verdict::kQueued;
-    diagnosis.explained_us = rate.Us(*head.delay_ticks);
+    diagnosis.explained_us = rate.Us(head.delay_ticks());
   } else {
-    JudgeCost(rate.Us(head.cost_ticks), diagnosis);
+    diagnosis.paused_us = std::max(diagnosis.paused_us, time.stopped_us);
+    JudgeCost(time, rate.Us(head.event.cost_ticks), diagnosis);
   }
   return diagnosis;
 }

@@ -6,17 +6,21 @@
 #include <optional>
 
 #include "telemetry/diagnose/accounting.h"
+#include "telemetry/diagnose/capture.h"
 #include "telemetry/format/vocabulary.h"
-#include "telemetry/record/capture.h"
-#include "telemetry/watch/observations.h"
 
 namespace dwell::internal {
+
+// How much of a stretch of time the whole process was held up.
+struct Interference {
+  Tick paused_ticks = 0;
+  std::optional<Tick> throttled_ticks;  // Empty where no cgroup can be read.
+};
 
 struct Diagnosis {
   format::Verdict verdict = format::Verdict::kUnknown;
   // How much of the cost the verdict explains; for kQueued, the delay.
   std::optional<double> explained_us;
-  Accounting accounting;
   // These cover the cost; for kQueued, the delay.
   double paused_us = 0;
   std::optional<double> throttled_us;
@@ -24,10 +28,8 @@ struct Diagnosis {
   std::optional<BucketUse> worst_bucket;
 };
 
-bool WasOnlyLate(const Capture::Head& head);
-
 // `interference` is for the cost, or for the delay of an event that was only late.
-Diagnosis Diagnose(const Capture& capture, const Interference& interference, TickRate rate);
+Diagnosis Diagnose(const Capture& capture, const Accounting& time, const Interference& interference, TickRate rate);
 
 }  // namespace dwell::internal
 

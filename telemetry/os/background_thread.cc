@@ -28,8 +28,7 @@ void* BackgroundThread::Main(void* argument) {
   Shared& shared = **owner;
   on_background_thread = true;
   pthread_setname_np(pthread_self(), shared.name);
-  const sched_param priority{};
-  pthread_setschedparam(pthread_self(), SCHED_OTHER, &priority);
+  
   try {
     std::exchange(shared.body, nullptr)();
   } catch (const std::exception&) {
@@ -39,7 +38,7 @@ void* BackgroundThread::Main(void* argument) {
   return nullptr;
 }
 
-absl::Status BackgroundThread::Start(const char* name, std::function<void()> body) {
+absl::Status BackgroundThread::Start(const char* name, const ThreadPlacement& placement, const AllowedCalls& allowed, std::function<void()> body) {
   shared_ = std::make_shared<Shared>();
   shared_->name = name;
   shared_->body = std::move(body);
@@ -51,7 +50,10 @@ absl::Status BackgroundThread::Start(const char* name, std::function<void()> bod
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const int error = pthread_create(&thread_, nullptr, Main, argument);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (error == 0) return absl::OkStatus();
+  if (error == 0) {
+    placement.Apply(thread_, allowed);
+    return absl::OkStatus();
+  }
 
   delete argument;
   shared_ = nullptr;

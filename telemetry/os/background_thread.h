@@ -8,15 +8,15 @@
 #include <memory>
 
 #include "absl/status/status.h"
+#include "telemetry/os/thread_placement.h"
 
 namespace dwell::internal {
 
-// One of dwell's own threads. It takes none of the host's signals, SIGPIPE included, and never runs
-// at a real-time priority.
+// One of dwell's own threads. It takes none of the host's signals, SIGPIPE included.
 class BackgroundThread {
  public:
   // `body` must own what it uses: the thread may outlive this object.
-  absl::Status Start(const char* name, std::function<void()> body);
+  absl::Status Start(const char* name, const ThreadPlacement& placement, const AllowedCalls& allowed, std::function<void()> body);
 
   // Whether the thread ended by `deadline`. If not, it is left to end by itself.
   bool Join(std::chrono::steady_clock::time_point deadline);

@@ -1,5 +1,7 @@
 #include "telemetry/os/descriptors.h"
 
+#include "dwell/internal/linkage.h"
+
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -23,7 +25,8 @@ constinit Listing listings[kMaxDescriptorBudget + 96] = {};
 constinit std::atomic<int> listed{0};
 constinit std::atomic<int> descriptor_budget{0};
 // A host that has closed its stdin or stdout must not find our file there.
-constinit std::atomic<int> descriptor_floor{STDERR_FILENO + 1};
+constexpr int kDescriptorFloor = STDERR_FILENO + 1;
+DWELL_THREAD_LOCAL bool has_own_table = false;
 
 int Allowance(Purpose purpose) {
   const int budget = descriptor_budget.load(std::memory_order_relaxed);
@@ -56,8 +59,8 @@ bool Matches(const Listing& listing, int fd) {
 }
 
 int AboveFloor(int fd) {
-  if (fd < 0 || fd >= descriptor_floor.load()) return fd;
-  const int moved = fcntl(fd, F_DUPFD_CLOEXEC, descriptor_floor.load());
+  if (fd < 0 || fd >= kDescriptorFloor || has_own_table) return fd;
+  const int moved = fcntl(fd, F_DUPFD_CLOEXEC, kDescriptorFloor);
   syscall(SYS_close, fd);
   return moved < 0 ? -EMFILE : moved;
 }
@@ -80,8 +83,8 @@ int OpenAboveFloor(const std::string& path, int flags) noexcept {
     return (fcntl(fd, F_GETFL) & (O_ACCMODE | kMark)) == ((flags & O_ACCMODE) | kMark);
   };
   const int fd = open(path.c_str(), flags | kMark | O_CLOEXEC | O_NOCTTY, 0644);
-  if (fd < 0 || fd >= descriptor_floor.load()) return fd;
-  const int moved = fcntl(fd, F_DUPFD_CLOEXEC, descriptor_floor.load());
+  if (fd < 0 || fd >= kDescriptorFloor) return fd;
+  const int moved = fcntl(fd, F_DUPFD_CLOEXEC, kDescriptorFloor);
   if (is_ours(fd)) syscall(SYS_close, fd);
   if (moved >= 0 && is_ours(moved)) return moved;
   if (moved >= 0) syscall(SYS_close, moved);
@@ -90,13 +93,13 @@ int OpenAboveFloor(const std::string& path, int flags) noexcept {
 }
 
 void LeaveHostsDescriptorTable() noexcept {
-#ifdef SYS_close_range
-  constexpr unsigned kUnshare = 2;  // CLOSE_RANGE_UNSHARE, from Linux 5.9.
-  syscall(SYS_close_range, 0, ~0U, kUnshare);
-#endif
+constexpr unsigned kUnshare = 2;  // CLOSE_RANGE_UNSHARE, from Linux 5.9.
+  has_own_table = syscall(kCloseRangeCall, 0, ~0U, kUnshare) == 0;
 }
 
-void SetDescriptorFloor(int lowest) noexcept { descriptor_floor.store(lowest); }
+void ClaimDescriptorTable() noexcept { has_own_table = true; }
+
+bool HasOwnDescriptorTable() noexcept { return has_own_table; }
 
 int DescriptorBudget(int wanted) noexcept {
   rlimit limit{};
@@ -106,7 +109,7 @@ int DescriptorBudget(int wanted) noexcept {
 
 void SetDescriptorBudget(int budget) noexcept { descriptor_budget.store(budget); }
 
-bool HasDescriptorFor(Purpose purpose) noexcept { return listed.load() < Allowance(purpose); }
+bool HasDescriptorFor(Purpose purpose) noexcept { return has_own_table || listed.load() < Allowance(purpose); }
 
 int OpenDescriptors() noexcept { return listed.load(); }
 
@@ -123,8 +126,7 @@ void CloseDescriptorsInChild() noexcept {
 Descriptor::Descriptor(int fd, Purpose purpose) noexcept {
   fd = AboveFloor(fd);
   if (fd < 0) return;
-  slot_ = List(fd, purpose);
-  if (slot_ >= 0) {
+  if (has_own_table || (slot_ = List(fd, purpose)) >= 0) {
     fd_ = fd;
   } else {
     syscall(SYS_close, fd);
@@ -138,25 +140,28 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
   return *this;
 }
 
-bool Descriptor::IsStillOurs() const noexcept { return fd_ >= 0 && Matches(listings[slot_], fd_); }
+bool Descriptor::IsStillOurs() const noexcept { return fd_ >= 0 && (slot_ < 0 || Matches(listings[slot_], fd_)); }
 
 void Descriptor::Close() noexcept {
   if (fd_ < 0) return;
-  const bool ours = IsStillOurs();
-  Unlist(listings[slot_]);
+  // An unlisted number means another file, the host's, on any thread but the one that opened it.
+  const bool ours = slot_ < 0 ? has_own_table : IsStillOurs();
+  if (slot_ >= 0) Unlist(listings[std::exchange(slot_, -1)]);
   if (ours) syscall(SYS_close, fd_);
   fd_ = -1;
 }
 
 int ListedKernel::Open(const perf_event_attr& attr, int tid, int group_fd) noexcept {
-  if (!HasDescriptorFor(purpose_)) return -EMFILE;
+  if (!may_open_) return -EPERM;
+  if (!HasDescriptorFor(Purpose::kCounter)) return -EMFILE;
   const int fd = AboveFloor(kernel_.Open(attr, tid, group_fd));
-  if (fd < 0 || List(fd, purpose_) >= 0) return fd;
+  if (fd < 0 || has_own_table || List(fd, Purpose::kCounter) >= 0) return fd;
   kernel_.Close(fd);
   return -EMFILE;
 }
 
 void ListedKernel::Close(int fd) noexcept {
+  if (has_own_table) return kernel_.Close(fd);
   Listing* listing = std::find_if(std::begin(listings), std::end(listings),
                                   [fd](const Listing& each) { return Matches(each, fd); });
   if (listing != std::end(listings)) Unlist(*listing);

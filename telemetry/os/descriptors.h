@@ -15,6 +15,8 @@
 namespace dwell::internal {
 
 inline constexpr int kMaxDescriptorBudget = 4000;
+// The number of close_range, the same on every architecture. Older headers lack it.
+inline constexpr long kCloseRangeCall = 436;
 
 // The share of the budget that may be in use after a descriptor is taken for this purpose. Counters
 // run out first, since a verdict needs only schedstat.
@@ -27,15 +29,17 @@ enum class Purpose : std::uint8_t {
 // The lesser of `wanted` and an eighth of RLIMIT_NOFILE.
 int DescriptorBudget(int wanted) noexcept;
 void SetDescriptorBudget(int budget) noexcept;
-// Listed descriptors are moved to this number or above.
-void SetDescriptorFloor(int lowest) noexcept;
+
 
 // As open(2), for appending or reading.
 int OpenAboveFloor(const std::string& path, int flags) noexcept;
 
 // Gives the calling thread an empty table of its own, where the kernel can. What it opens then
-// never takes a number from the host, and the host cannot close it.
+// never takes a number from the host, and the host cannot close it, so it is not listed.
 void LeaveHostsDescriptorTable() noexcept;
+// For a thread of a process that has no host in it.
+void ClaimDescriptorTable() noexcept;
+bool HasOwnDescriptorTable() noexcept;
 bool HasDescriptorFor(Purpose purpose) noexcept;
 int OpenDescriptors() noexcept;
 void CloseDescriptorsInChild() noexcept;
@@ -62,13 +66,16 @@ class Descriptor {
 
  private:
   int fd_ = -1;
-  int slot_ = -1;
+  int slot_ = -1;  // In the list; -1 in a thread's own table.
 };
 
-// A kernel whose events are listed, and refused with EMFILE past the budget.
+// A kernel whose events are listed as counters, and refused with EMFILE past the budget.
 class ListedKernel final : public pmu::Kernel {
  public:
-  ListedKernel(pmu::Kernel& kernel, Purpose purpose) : kernel_(kernel), purpose_(purpose) {}
+  // Unless it `may_open`, it refuses every event with EPERM and makes no system call.
+  ListedKernel(pmu::Kernel& kernel, bool may_open) : kernel_(kernel), may_open_(may_open) {}
+
+  bool may_open() const { return may_open_; }
 
   int Open(const perf_event_attr& attr, int tid, int group_fd) noexcept override;
   void Close(int fd) noexcept override;
@@ -84,6 +91,7 @@ class ListedKernel final : public pmu::Kernel {
     return kernel_.ReadRegister(counter);
   }
   std::uint64_t ReadTicks() noexcept override { return kernel_.ReadTicks(); }
+  std::int64_t MonotonicNs() noexcept override { return kernel_.MonotonicNs(); }
   std::vector<std::string> ListFolder(const std::string& path) override {
     return kernel_.ListFolder(path);
   }
@@ -93,7 +101,7 @@ class ListedKernel final : public pmu::Kernel {
 
  private:
   pmu::Kernel& kernel_;
-  Purpose purpose_;
+  bool may_open_;
 };
 
 }  // namespace dwell::internal

@@ -101,7 +101,15 @@ std::optional<std::string> Os::ReadFile(const std::string& path) {
 }
 
 int Os::OpenLog(const std::string& path) noexcept {
-  return internal::OpenAboveFloor(path, O_WRONLY | O_CREAT);
+  const int fd = internal::OpenAboveFloor(path, O_WRONLY | O_CREAT);
+  const std::optional<int> named = internal::DescriptorNamedBy(path);
+  if (fd >= 0 || !named) return fd;
+  // A socket cannot be opened by name, nor can a pipe that another user made. The copy shares the
+  // host's flags, so it may block.
+  const int error = errno;
+  const int copy = fcntl(*named, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  errno = error;
+  return copy;
 }
 
 std::ptrdiff_t Os::Write(int fd, const char* data, std::size_t size) noexcept {
@@ -116,6 +124,18 @@ namespace internal {
 Os& RealOs() noexcept {
   static Immortal<Os> os;
   return os.value;
+}
+
+std::optional<int> DescriptorNamedBy(std::string_view path) noexcept {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (!path.starts_with(folder)) continue;
+    int fd = 0;
+    const std::from_chars_result parsed = std::from_chars(path.begin() + folder.size(), path.end(), fd);
+    if (parsed.ec == std::errc() && parsed.ptr == path.end()) return fd;
+  }
+  return std::nullopt;
 }
 
 std::string AbsolutePath(const std::string& path) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "dwell/environment.h"
+#include "telemetry/os/keep_errno.h"
 
 namespace dwell::internal {
 
@@ -21,19 +22,13 @@ inline std::int64_t ReadClockNs(clockid_t clock) noexcept {
 // Empty without /proc.
 std::string ExecutablePath();
 
+// The caller's descriptor that a path such as /dev/stdout stands for.
+std::optional<int> DescriptorNamedBy(std::string_view path) noexcept;
+
 // For a path that must outlast a change of directory. Unchanged if that cannot be found.
 std::string AbsolutePath(const std::string& path);
 
-// Puts errno back, for code that makes system calls on a host's thread.
-class KeepErrno {
- public:
-  KeepErrno() = default;
-  KeepErrno(const KeepErrno&) = delete;
-  ~KeepErrno() { errno = saved_; }
 
- private:
-  int saved_ = errno;
-};
 
 }  // namespace dwell::internal
 

@@ -2,100 +2,95 @@
 
 #include <sched.h>
 
-#include <algorithm>
-#include <atomic>
-
 #include "telemetry/format/text.h"
-#include "telemetry/record/losses.h"
+#include "telemetry/record/this_thread.h"
 
 namespace dwell {
 namespace internal {
 namespace {
 
-// Constant-initialised, so that registering works before main. Handle 0 is "(other)".
-class NameTable {
- public:
-  std::uint8_t Register(std::string_view name, std::size_t capacity) noexcept {
-    name = format::CutAtCharacter(name, kMaxNameBytes);
-    while (locked_.exchange(true, std::memory_order_acquire)) sched_yield();
-    std::size_t index = 0;
-    while (index < size() && Name(index) != name) ++index;
-    if (index == capacity) {
-      CountLoss(&Health::names_refused);
-      index = 0;
-    } else if (index == size()) {
-      std::copy(name.begin(), name.end(), names_[index].text);
-      names_[index].size = static_cast<std::uint8_t>(name.size());
-      added_.store(index, std::memory_order_release);  // Pairs with size().
-    }
-    Unlock();
-    return static_cast<std::uint8_t>(index);
+// Constant-initialised, so that registering works before main.
+struct Registry {
+  void Lock() {
+    while (locked.exchange(true, std::memory_order_acquire)) sched_yield();
   }
+  void Unlock() { locked.store(false, std::memory_order_release); }
 
-  std::string_view Name(std::size_t index) const noexcept {
-    if (index == 0 || index >= size()) return "(other)";
-    return {names_[index].text, names_[index].size};
-  }
-
-  std::size_t size() const noexcept { return added_.load(std::memory_order_acquire) + 1; }
-  void Unlock() noexcept { locked_.store(false, std::memory_order_release); }
-
- private:
-  struct Entry {
-    char text[kMaxNameBytes];
-    std::uint8_t size;
-  };
-
-  std::atomic<bool> locked_{false};
-  std::atomic<std::size_t> added_{0};
-  Entry names_[kMaxEventTypes] = {};
+  std::atomic<bool> locked{false};  // Guards adding to `names`, and to their copy in the segment.
+  NameTables names;
+  std::atomic<std::uint64_t> refused{0};
+  std::atomic<void (*)()> event_type_listener{nullptr};
 };
 
-constinit NameTable event_names;
-constinit NameTable bucket_names;
-constinit NameTable counter_names;
-constinit NameTable span_names;
-constinit std::atomic<void (*)()> event_type_listener{nullptr};
+constinit Registry registry;
+
+void ShareRefusedCount(const Segment& segment) {
+  constexpr auto kIndex = static_cast<std::size_t>(format::HealthCounter::kNamesRefused);
+  segment.header().processes[kEmbeddedProcess].health[kIndex].store(registry.refused.load());
+}
+
+template <std::size_t kCapacity>
+std::uint8_t Register(NameTable<kCapacity>& table, std::string_view name) {
+  name = format::CutAtCharacter(name, kMaxNameBytes);
+  registry.Lock();
+  std::size_t index = 0;
+  while (index < table.size() && table[index] != name) ++index;
+  const bool added = index == table.size() && !table.full();
+  if (added) table.Add(name);
+  // Before anyone has the handle, so that the observer never meets one without its name.
+  if (const Segment* segment = attachment.segment.load(); added && segment != nullptr) {
+    segment->header().names.CopyNewFrom(registry.names);
+  }
+  registry.Unlock();
+  if (index < kCapacity) return static_cast<std::uint8_t>(index);
+  CountRefusedName();
+  return 0;
+}
 
 }  // namespace
 
-std::string_view NameOf(EventType type) noexcept { return event_names.Name(Index(type)); }
-std::string_view NameOf(Bucket bucket) noexcept { return bucket_names.Name(Index(bucket)); }
-std::string_view NameOf(Counter counter) noexcept { return counter_names.Name(Index(counter)); }
-std::string_view NameOf(SpanType span) noexcept { return span_names.Name(Index(span)); }
+const NameTables& RegisteredNames() noexcept { return registry.names; }
 
-std::size_t RegisteredEventTypes() noexcept { return event_names.size(); }
-
-void OnNewEventType(void (*listener)()) noexcept { event_type_listener.store(listener); }
-
-void UnlockNamesInChild() noexcept {
-  event_names.Unlock();
-  bucket_names.Unlock();
-  counter_names.Unlock();
-  span_names.Unlock();
+void CountRefusedName() noexcept {
+  registry.refused.fetch_add(1);
+  if (const Segment* segment = attachment.segment.load()) ShareRefusedCount(*segment);
 }
+
+std::uint64_t RefusedNames() noexcept { return registry.refused.load(); }
+
+void ShareNames() noexcept {
+  const Segment& segment = *attachment.segment.load();
+  registry.Lock();
+  segment.header().names.CopyNewFrom(registry.names);
+  registry.Unlock();
+  ShareRefusedCount(segment);
+}
+
+void OnNewEventType(void (*listener)()) noexcept { registry.event_type_listener.store(listener); }
+
+void UnlockNamesInChild() noexcept { registry.Unlock(); }
 
 }  // namespace internal
 
+using internal::registry;
+
 EventType RegisterEvent(std::string_view name) noexcept {
-  const std::size_t known = internal::event_names.size();
-  const std::uint8_t index = internal::event_names.Register(name, kMaxEventTypes);
-  if (const auto listener = internal::event_type_listener.load(); listener && index >= known) {
-    listener();
-  }
+  const std::size_t known = registry.names.events.size();
+  const std::uint8_t index = internal::Register(registry.names.events, name);
+  if (const auto listener = registry.event_type_listener.load(); listener != nullptr && index >= known) listener();
   return EventType{index};
 }
 
 Bucket RegisterBucket(std::string_view name) noexcept {
-  return internal::BucketAt(internal::bucket_names.Register(name, kMaxBuckets));
+  return internal::BucketAt(internal::Register(registry.names.buckets, name));
 }
 
 Counter RegisterCounter(std::string_view name) noexcept {
-  return Counter{internal::counter_names.Register(name, kMaxCounters)};
+  return Counter{internal::Register(registry.names.counters, name)};
 }
 
 SpanType RegisterSpan(std::string_view name) noexcept {
-  return SpanType{internal::span_names.Register(name, kMaxSpanTypes)};
+  return SpanType{internal::Register(registry.names.spans, name)};
 }
 
 }  // namespace dwell

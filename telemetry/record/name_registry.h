@@ -1,34 +1,23 @@
-// The other side of dwell/names.h. Reading takes no lock.
+// The other side of dwell/names.h. Names outlive runs and forks, so the process keeps them itself,
+// and copies them into its segment.
 
 #ifndef DWELL_TELEMETRY_RECORD_NAME_REGISTRY_H_
 #define DWELL_TELEMETRY_RECORD_NAME_REGISTRY_H_
 
-#include <cstddef>
-#include <string_view>
+#include <cstdint>
 
-#include "dwell/names.h"
+#include "telemetry/segment/names.h"
 
 namespace dwell::internal {
 
-template <typename Handle>
-constexpr std::size_t Index(Handle handle) noexcept {
-  return static_cast<std::size_t>(handle);
-}
+const NameTables& RegisteredNames() noexcept;
 
-constexpr std::size_t Index(Bucket bucket) noexcept {
-  return static_cast<std::size_t>(bucket) / kBucketStride;
-}
-constexpr Bucket BucketAt(std::size_t index) noexcept {
-  return static_cast<Bucket>(index * kBucketStride);
-}
+// For a name past its limit, or a resource index out of range.
+void CountRefusedName() noexcept;
+std::uint64_t RefusedNames() noexcept;
 
-std::string_view NameOf(EventType type) noexcept;
-std::string_view NameOf(Bucket bucket) noexcept;
-std::string_view NameOf(Counter counter) noexcept;
-std::string_view NameOf(SpanType span) noexcept;
-
-// Handles below this have been given out.
-std::size_t RegisteredEventTypes() noexcept;
+// Brings the attached segment up to date with both of those.
+void ShareNames() noexcept;
 
 // Has `listener` called on the registering thread after each new event type.
 void OnNewEventType(void (*listener)()) noexcept;

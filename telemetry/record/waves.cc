@@ -1,9 +1,9 @@
 #include "telemetry/record/waves.h"
 
-#include <algorithm>
-
 namespace dwell::internal {
 namespace {
+
+using format::DelayCause;
 
 // How much of the wait `other` ran for. An event that encloses the late one did not hold it up.
 Tick TicksInWait(const PastEvent& other, const LateEvent& late) {
@@ -12,12 +12,14 @@ Tick TicksInWait(const PastEvent& other, const LateEvent& late) {
 }
 
 // Whether the thread spent the wait on other events, as far back as it remembers.
-bool WasBusy(const LateEvent& late, std::span<const PastEvent> recent) {
+bool WasBusy(Segment segment, const ThreadSlot& slot, const LateEvent& late) {
   Tick busy_ticks = 0;
   Tick counted_until = 0;
   Tick since = late.event.begin;
   std::size_t within = 0;
-  for (const PastEvent& other : recent) {
+  // The late event's own place in the ring still holds the oldest.
+  for (std::size_t age = kRecentEvents; age > 0; --age) {
+    const PastEvent other = RecentEvent(segment, slot, age);
     if (TicksInWait(other, late) == 0) continue;
     ++within;
     since = std::min(since, std::max(other.begin, late.ready_at));
@@ -29,80 +31,64 @@ bool WasBusy(const LateEvent& late, std::span<const PastEvent> recent) {
   return within > 0 && busy_ticks >= (late.event.begin - since) / 2;
 }
 
-}  // namespace
-
-bool Waves::Join(const LateEvent& late) noexcept {
-  // A wave that keeps growing is no longer the work of its first cause, and a new culprit starts
-  // a wave of its own.
+// A wave that keeps growing is no longer the work of its first cause, and a new culprit starts a
+// wave of its own.
+bool BelongsToWave(const WaveState& wave, const LateEvent& late) {
   const Tick half_delay = late.delay_ticks() / 2;
-  if (size_ == 0 || late.ready_at > ends_at_ || half_delay > explains_ticks_ ||
-      (culprit_.seq > lateness_.first_seq && TicksInWait(culprit_, late) >= half_delay)) {
-    return false;
-  }
-  ++size_;
-  ends_at_ = late.event.end();
-  return true;
+  return wave.size != 0 && late.ready_at <= wave.ends_at && half_delay <= wave.explains_ticks &&
+         !(wave.culprit.seq > wave.lateness.first_seq && TicksInWait(wave.culprit, late) >= half_delay);
 }
 
-void Waves::Begin(const LateEvent& late, const WaitEvidence& evidence) noexcept {
-  size_ = 1;
-  ends_at_ = late.event.end();
-  explains_ticks_ = late.delay_ticks();
-  lateness_ = {.first_seq = late.event.seq, .wave_ticks = late.delay_ticks()};
+// Whether the thread waited for a CPU is for the observer to find.
+void BeginWave(Segment segment, ThreadSlot& slot, const LateEvent& late) {
+  WaveState& wave = slot.waves;
+  wave.size = 0;
+  wave.explains_ticks = late.delay_ticks();
+  wave.lateness = {.first_seq = late.event.seq, .wave_ticks = late.delay_ticks(), .culprit = {}, .cause = 0};
 
-  PastEvent longest = culprit_;
-  for (const PastEvent& other : evidence.recent) {
+  PastEvent longest = wave.culprit;
+  for (std::size_t age = 1; age <= kRecentEvents; ++age) {
+    const PastEvent other = RecentEvent(segment, slot, age);
     if (TicksInWait(other, late) > TicksInWait(longest, late)) longest = other;
   }
-  const Tick half_delay = late.delay_ticks() / 2;
-  if (TicksInWait(longest, late) > half_delay) {
-    lateness_.cause = format::DelayCause::kBehindEvent;
-    lateness_.culprit = longest;
-    lateness_.wave_ticks = longest.cost_ticks;
-    explains_ticks_ = std::max(explains_ticks_, longest.cost_ticks);
-  } else if (evidence.runqueue_ticks > half_delay) {
-    lateness_.cause = format::DelayCause::kRunqueue;
-    lateness_.runqueue_ns = evidence.runqueue_ns;
-  } else if (WasBusy(late, evidence.recent)) {
-    lateness_.cause = format::DelayCause::kBacklog;
+  DelayCause cause = DelayCause::kUnknown;
+  if (TicksInWait(longest, late) > late.delay_ticks() / 2) {
+    cause = DelayCause::kBehindEvent;
+    wave.lateness.culprit = longest;
+    wave.lateness.wave_ticks = longest.cost_ticks;
+    wave.explains_ticks = std::max(wave.explains_ticks, longest.cost_ticks);
+  } else if (WasBusy(segment, slot, late)) {
+    cause = DelayCause::kBacklog;
   }
+  wave.lateness.cause = static_cast<std::uint8_t>(cause);
 }
 
-bool Waves::Fold(const LateEvent& late) noexcept {
-  if (size_ <= kRecordedPerWave) return false;
-  if (size_ == kRecordedPerWave + 1) {
-    Tally& fresh = tallies_[++tally_ % kTallies];
-    fresh.first_seq.store(lateness_.first_seq, std::memory_order_relaxed);
-    fresh.culprit_seq.store(lateness_.culprit.seq, std::memory_order_relaxed);
-    fresh.cause.store(lateness_.cause, std::memory_order_relaxed);
-    fresh.resource.store(late.event.resource, std::memory_order_relaxed);
-    fresh.wave_ticks.store(lateness_.wave_ticks, std::memory_order_relaxed);
-    fresh.max_delay_ticks.store(0, std::memory_order_relaxed);
+void CountInWave(WaveState& wave, const LateEvent& late) {
+  constexpr auto kRelaxed = std::memory_order_relaxed;
+  const bool first = wave.size == kRecordedPerWave + 1;
+  WaveCount& count = wave.counts[(wave.newest_count += first ? 1 : 0) % std::size(wave.counts)];
+  if (first) {
+    count.first_seq.store(wave.lateness.first_seq, kRelaxed);
+    count.culprit_seq.store(wave.lateness.culprit.seq, kRelaxed);
+    count.cause.store(wave.lateness.cause, kRelaxed);
+    count.resource.store(late.event.id.resource(), kRelaxed);
+    count.wave_ticks.store(wave.lateness.wave_ticks, kRelaxed);
   }
-  Tally& tally = tallies_[tally_ % kTallies];
-  if (late.delay_ticks() > tally.max_delay_ticks.load(std::memory_order_relaxed)) {
-    tally.max_delay_ticks.store(late.delay_ticks(), std::memory_order_relaxed);
+  if (first || late.delay_ticks() > count.max_delay_ticks.load(kRelaxed)) {
+    count.max_delay_ticks.store(late.delay_ticks(), kRelaxed);
   }
-  tally.count.fetch_add(1, std::memory_order_release);  // Pairs with the exchange in TakeFolded.
-  return true;
+  count.count.fetch_add(1, std::memory_order_release);  // Pairs with the exchange in LossCounter.
 }
 
-void Waves::Forget() noexcept {
-  culprit_ = {};
-  size_ = 0;
-}
+}  // namespace
 
-std::optional<FoldedWave> Waves::TakeFolded(std::size_t tally) noexcept {
-  Tally& from = tallies_[tally];
-  if (from.count.load(std::memory_order_relaxed) == 0) return std::nullopt;
-  const std::uint64_t count = from.count.exchange(0);
-  return FoldedWave{from.first_seq.load(),
-                    from.culprit_seq.load(),
-                    from.cause.load(),
-                    from.resource.load(),
-                    count,
-                    from.max_delay_ticks.load(),
-                    from.wave_ticks.load()};
+bool AddToWave(Segment segment, ThreadSlot& slot, const LateEvent& late) noexcept {
+  WaveState& wave = slot.waves;
+  if (!BelongsToWave(wave, late)) BeginWave(segment, slot, late);
+  wave.ends_at = late.event.end();
+  if (++wave.size <= kRecordedPerWave) return true;
+  CountInWave(wave, late);
+  return false;
 }
 
 }  // namespace dwell::internal

@@ -1,13 +1,10 @@
 #include "telemetry/report/event_metrics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
-
-#include "absl/strings/str_join.h"
-#include "telemetry/record/thread_state.h"
 
 namespace dwell::internal {
 namespace {
@@ -22,78 +19,31 @@ double Unlikeness(double value, std::optional<double> usual) {
 
 }  // namespace
 
-bool AnyMetricWorks(const pmu::Selection& selection, const pmu::CounterPlan& plan) {
-  std::vector<pmu::Value> counts;
-  for (const pmu::CounterPlan::Entry& entry : plan.entries())
-    counts.push_back({1, 1, entry.missing});
-  const std::vector<pmu::MetricValue> values = selection.Evaluate(counts, 1);
-  return std::any_of(values.begin(), values.end(),
-                     [](const pmu::MetricValue& value) { return value.missing.empty(); });
-}
-
-MetricValues MetricValues::Of(const Capture& capture, const pmu::Selection* selection,
-                              TickRate rate) {
-  if (selection == nullptr) return {};
-  const std::optional<UsageWindow>& window = capture.head.window;
-  return {*selection,
-          {capture.counters.begin(), capture.counters.end()},
-          window ? std::optional(rate.Us(window->width_ticks) / 1e6) : std::nullopt};
-}
-
-MetricValues MetricValues::UsualFor(const Capture& capture, const pmu::Selection* selection,
-                                    TickRate rate) {
-  if (selection == nullptr) return {};
-  std::vector<std::pair<double, double>> sums(selection->events().size());  // Counts and ticks.
-  double longest_ticks = 0;
-  for (const ThreadState* thread : AllThreadStates()) {
-    for (const Series* series = thread->first_series.load(); series != nullptr;
-         series = series->next) {
-      if (series->resource != capture.head.resource || series->type != capture.head.type ||
-          series->usual.run_number.load() != capture.head.run_number) {
-        continue;
-      }
-      for (std::size_t i = 0; i < sums.size(); ++i) {
-        sums[i].first += static_cast<double>(series->usual.sums[i].count.load());
-        sums[i].second += static_cast<double>(series->usual.sums[i].ticks.load());
-        longest_ticks = std::max(longest_ticks, sums[i].second);
-      }
-    }
+MetricValues MetricsOf(const Counts& counts, const CounterSetup& counters) {
+  MetricValues values;
+  const pmu::Selection* selection = counters.metrics();
+  if (selection == nullptr) return values;
+  for (const pmu::MetricValue& metric : selection->Evaluate(counts.values, counts.seconds)) {
+    values.emplace_back(selection->metrics()[values.size()].name, metric.value);
   }
-  std::vector<pmu::Value> counts(sums.size());
-  for (std::size_t i = 0; i < sums.size(); ++i) {
-    const auto [count, ticks] = sums[i];
-    if (ticks > 0)
-      counts[i] = {static_cast<std::uint64_t>(count * (longest_ticks / ticks)), 1,
-                   pmu::Missing::kNone};
-  }
-  return {*selection, counts,
-          longest_ticks > 0 ? std::optional(longest_ticks / rate.per_second) : std::nullopt};
+  return values;
 }
 
-void MetricValues::Write(format::JsonWriter& json) const {
-  if (values_.empty()) return;
-  json.Object("metrics", [&] {
-    for (std::size_t i = 0; i < values_.size(); ++i)
-      json.Field(selection_->metrics()[i].name, values_[i].value);
-  });
-}
-
-std::string MetricValues::Beside(const MetricValues& usual) const {
+std::string MetricsText(const MetricValues& values, const MetricValues& usual, const CounterSetup& counters) {
   std::multimap<double, std::string, std::greater<>> by_unlikeness;
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (!values_[i].value) continue;
-    const pmu::Metric& metric = selection_->metrics()[i];
-    const std::string_view unit = metric.unit == "%" ? "%" : "";
-    std::string text = fmt::format("{} {:.3g}{}", metric.name, *values_[i].value, unit);
-    if (usual.values_[i].value)
-      text += fmt::format(" (usually {:.3g}{})", *usual.values_[i].value, unit);
-    by_unlikeness.emplace(Unlikeness(*values_[i].value, usual.values_[i].value), std::move(text));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto& [name, value] = values[i];
+    if (!value) continue;
+    const std::string_view unit = counters.metrics()->metrics()[i].unit == "%" ? "%" : "";
+    std::string text = fmt::format("{} {:.3g}{}", name, *value, unit);
+    if (usual[i].second) text += fmt::format(" (usually {:.3g}{})", *usual[i].second, unit);
+    by_unlikeness.emplace(Unlikeness(*value, usual[i].second), std::move(text));
   }
   std::vector<std::string> texts;
   for (const auto& [unlikeness, text] : by_unlikeness) {
     if (texts.size() < kMetricsInALine) texts.push_back(text);
   }
-  return texts.empty() ? "" : "; " + absl::StrJoin(texts, ", ");
+  return texts.empty() ? "" : fmt::format("; {}", fmt::join(texts, ", "));
 }
 
 }  // namespace dwell::internal

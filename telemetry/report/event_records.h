@@ -1,22 +1,38 @@
-// The records about one event: slow, event and stuck. docs/log-format.md describes their fields.
+// Fills in the records about one event: slow, event and stuck. Each refers to what it was made from.
 
 #ifndef DWELL_TELEMETRY_REPORT_EVENT_RECORDS_H_
 #define DWELL_TELEMETRY_REPORT_EVENT_RECORDS_H_
 
-#include <string>
-#include <string_view>
-
 #include "telemetry/diagnose/sentence.h"
-#include "telemetry/report/event_metrics.h"
-#include "telemetry/report/record_context.h"
+#include "telemetry/format/event_records.h"
+#include "telemetry/report/code_addresses.h"
+#include "telemetry/report/record_clock.h"
 
 namespace dwell::internal {
 
-std::string SlowRecord(RecordContext& context, const SlowEvent& slow, const MetricValues& usual,
-                       std::string_view why);
-std::string StuckRecord(RecordContext& context, const StuckEvent& stuck, std::string_view why);
-void AppendProfileRecord(RecordContext& context, const Capture& capture, const Diagnosis& diagnosis,
-                         std::string& out);
+class EventRecords {
+ public:
+  EventRecords(const RecordClock& clock, const Names& names, const CounterSetup& counters)
+      : clock_(clock), names_(names), counter_setup_(counters), counters_(counters.counters()) {}
+
+  format::ProfileRecord Profile(const format::RunIdentity& run, const DiagnosedEvent& event) const;
+  // These two leave `why` and `gathered` to the caller.
+  format::SlowRecord Slow(const format::RunIdentity& run, const SlowEvent& slow, CodeAddresses& addresses) const;
+  format::StuckRecord Stuck(const format::RunIdentity& run, const RunningEvent& event) const;
+
+  format::OtherEvent Other(const PastEvent& past) const;
+
+ private:
+  void FillEvent(const format::RunIdentity& run, const DiagnosedEvent& event, format::ProfileRecord& record) const;
+  void FillParts(const Capture& capture, format::ProfileRecord& record) const;
+  void FillCounters(const Measurement& measurement, format::ProfileRecord& record) const;
+  format::Wave WaveOf(const DiagnosedEvent& event) const;
+
+  const RecordClock& clock_;
+  const Names& names_;
+  const CounterSetup& counter_setup_;
+  const std::vector<CounterSetup::Counter> counters_;
+};
 
 }  // namespace dwell::internal
 

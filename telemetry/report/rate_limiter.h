@@ -41,37 +41,38 @@ class RateLimiter {
   static constexpr std::size_t kMaxWaiting = 32;
   static constexpr std::int64_t kLongestWaitNs = 700'000'000;
 
-  using Handler = std::function<void(const Item&)>;
+  using Handler = std::function<void(Item&&)>;
 
   RateLimiter(int burst, int per_second, Handler keep, Handler suppress)
       : tokens_(burst, per_second), keep_(std::move(keep)), suppress_(std::move(suppress)) {}
 
-  void Offer(const Item& item, std::uint64_t cost, std::int64_t now_ns) {
-    if (waiting_.empty() && tokens_.Take(now_ns)) return keep_(item);
-    if (waiting_.size() == kMaxWaiting) {
-      const auto cheapest = std::prev(waiting_.end());
-      if (cost <= cheapest->first) return suppress_(item);
-      suppress_(cheapest->second.item);
-      waiting_.erase(cheapest);
-    }
-    waiting_.emplace(cost, Waiting{item, now_ns + kLongestWaitNs});
+  // False if Offer would suppress an item of this cost at once.
+  bool WouldAccept(std::uint64_t cost) const { return waiting_.size() < kMaxWaiting || cost > waiting_.rbegin()->first; }
+
+  void Offer(Item&& item, std::uint64_t cost, std::int64_t now_ns) {
+    if (waiting_.empty() && tokens_.Take(now_ns)) return keep_(std::move(item));
+    if (!WouldAccept(cost)) return suppress_(std::move(item));
+    if (waiting_.size() == kMaxWaiting) Remove(std::prev(waiting_.end()), suppress_);
+    waiting_.emplace(cost, Waiting{std::move(item), now_ns + kLongestWaitNs});
   }
 
   // Returns when it should be called again, if anything still waits.
   std::optional<std::int64_t> Release(std::int64_t now_ns) {
-    while (!waiting_.empty() && tokens_.Take(now_ns)) KeepWorst();
-    std::erase_if(waiting_, [&](const auto& entry) {
-      // The worst always gets the next token, however far off that is.
-      if (now_ns < entry.second.until_ns || &entry == &*waiting_.begin()) return false;
-      suppress_(entry.second.item);
-      return true;
-    });
-    return waiting_.empty() ? std::nullopt : std::optional(tokens_.next_token_ns());
+    while (!waiting_.empty() && tokens_.Take(now_ns)) Remove(waiting_.begin(), keep_);
+    if (waiting_.empty()) return std::nullopt;
+    // The worst always gets the next token, however far off that is.
+    for (auto it = std::next(waiting_.begin()); it != waiting_.end();) {
+      if (const auto each = it++; now_ns >= each->second.until_ns) Remove(each, suppress_);
+    }
+    return tokens_.next_token_ns();
   }
 
-  // At the end of a run, whatever waits is kept.
-  void ReleaseAll() {
-    while (!waiting_.empty()) KeepWorst();
+  // Keeps the waiting items that match, without tokens: at the end of their run.
+  template <typename Matches>
+  void ReleaseIf(const Matches& matches) {
+    for (auto it = waiting_.begin(); it != waiting_.end();) {
+      if (const auto each = it++; matches(each->second.item)) Remove(each, keep_);
+    }
   }
 
  private:
@@ -80,15 +81,14 @@ class RateLimiter {
     std::int64_t until_ns;
   };
 
-  void KeepWorst() {
-    keep_(waiting_.begin()->second.item);
-    waiting_.erase(waiting_.begin());
-  }
+  using Queue = std::multimap<std::uint64_t, Waiting, std::greater<>>;
+
+  void Remove(typename Queue::iterator entry, const Handler& handler) { handler(std::move(waiting_.extract(entry).mapped().item)); }
 
   TokenBucket tokens_;
   Handler keep_;
   Handler suppress_;
-  std::multimap<std::uint64_t, Waiting, std::greater<>> waiting_;
+  Queue waiting_;
 };
 
 }  // namespace dwell::internal

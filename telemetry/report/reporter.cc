@@ -2,227 +2,238 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "telemetry/record/losses.h"
-#include "telemetry/report/event_records.h"
-#include "telemetry/report/notices.h"
-#include "telemetry/watch/modules.h"
+#include "absl/strings/ascii.h"
+#include "telemetry/format/quantity.h"
+#include "telemetry/format/record_writer.h"
+#include "telemetry/report/run_records.h"
 
 namespace dwell::internal {
 namespace {
 
+using format::HealthCounter;
+
 constexpr std::int64_t kLossIntervalNs = 500'000'000;
-constexpr int kStuckBurst = 64;
-constexpr int kStuckPerSecond = 4;
+constexpr std::int64_t kCollectionIntervalNs = 10'000'000'000;
+constexpr std::int64_t kRetryNs = 10'000'000;
 constexpr int kNoteBurst = 256;
 constexpr int kNotesPerSecond = 20;
-// Large enough that system calls cost little, and small enough for the smallest log file.
-constexpr std::size_t kLargestProfileBatch = 64 << 10;
 
-SeriesKey KeyOf(const Capture& capture) { return {capture.head.resource, capture.head.type}; }
+// The counters that have no line of their own kind, added up.
+std::uint64_t FaultsIn(const format::HealthCounts& health) {
+  std::uint64_t faults = 0;
+  for (auto i = static_cast<std::size_t>(HealthCounter::kLinesDropped); i < health.counts.size(); ++i) faults += health.counts[i];
+  return faults;
+}
 
 }  // namespace
 
-Reporter::Reporter(const Sources& sources)
-    : from_(sources),
-      context_(sources.facts, sources.os),
-      outputs_(sources.options.log, sources.os,
-               [this] { return HeaderRecord(context_, from_.options, from_.tuning.Current()); }),
-      limiter_(
-          sources.options.log.burst, sources.options.log.per_second,
-          [this](const Capture& capture) { WriteSlow(capture); },
-          [this](const Capture& capture) { losses_.Add(KeyOf(capture), {.suppressed = 1}); }),
-      stuck_tokens_(kStuckBurst, kStuckPerSecond),
+Reporter::Reporter(const ReportContext& context)
+    : context_(context),
+      slow_(context_),
+      profile_(context_),
+      losses_(context_, slow_.runqueue_waves()),
       note_tokens_(kNoteBurst, kNotesPerSecond),
-      interval_began_(Now()),
-      summary_due_ns_(sources.os.MonotonicNs() + sources.options.log.summary_interval.count()) {}
+      began_(Now()),
+      summary_due_ns_(context.setup.os.MonotonicNs() + context.setup.options.log.summary_interval.count()) {}
 
-void Reporter::Begin() {
-  outputs_.WriteHeader();
-  const Levels levels = from_.tuning.Current();
-  if (levels.mode == Mode::kOff && levels.resources.empty()) return;
-  for (const std::string& notice : StartNotices(from_.facts)) outputs_.Say(notice);
+template <typename Step>
+void Reporter::Attempt(const Step& step) noexcept {
+  try {
+    step();
+  } catch (const std::bad_alloc&) {
+    failed_ = true;
+    context_.state.processes.CountForOldest(HealthCounter::kLinesDropped);
+  }
 }
 
-std::chrono::nanoseconds Reporter::Round(std::uint64_t watch_round) {
-  Drain(watch_round);
-  const std::int64_t now_ns = from_.os.MonotonicNs();
-  std::int64_t next_ns = limiter_.Release(now_ns).value_or(INT64_MAX);
-  if (!losses_.empty() && now_ns >= losses_due_ns_) {
-    losses_.Write(context_, outputs_);
+std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
+  failed_ = false;
+  context_.state.segment.PrepareAhead();
+  context_.clock.Synchronize();
+  const std::int64_t now_ns = context_.setup.os.MonotonicNs();
+  std::int64_t next_ns = INT64_MAX;
+  const auto by = [&next_ns](std::int64_t time_ns) { next_ns = std::min(next_ns, time_ns); };
+
+  Attempt([&] { AnnounceProcesses(); });
+  Attempt([&] { TakeNotes(); });
+  Attempt([&] { by(slow_.Round(progress, now_ns).value_or(INT64_MAX)); });
+  Attempt([&] { losses_.Collect(); });
+  Attempt([&] {
+    if (profile_.Round(/*all=*/!context_.log.has_thread())) by(now_ns + (context_.log.HasRoomIn(LogLane::kProfile) ? 0 : kRetryNs / 10));
+  });
+  Attempt([&] { TellOfLimit(); });
+  RunTasks();
+  if (context_.log.DropStale()) by(now_ns + kLossIntervalNs);
+
+  // While the log has not taken the last lines of these kinds, the next ones wait and grow.
+  const bool log_has_room = context_.log.HasRoomIn(LogLane::kAccounts);
+  if (now_ns >= summary_due_ns_ && log_has_room) {
+    Attempt([&] {
+      for (const auto& process : context_.state.processes.All()) {
+        WriteHealth(process);
+        WriteSummaries(process, /*last=*/false);
+      }
+      summary_due_ns_ = now_ns + context_.setup.options.log.summary_interval.count();
+    });
+  }
+  if (losses_.has_news() && now_ns >= losses_due_ns_ && log_has_room) {
+    Attempt([&] { losses_.Write(); });
     losses_due_ns_ = now_ns + kLossIntervalNs;
   }
-  if (!losses_.empty()) next_ns = std::min(next_ns, losses_due_ns_);
-  if (now_ns >= summary_due_ns_) {
-    WriteSummaries(/*last=*/false);
-    summary_due_ns_ = now_ns + from_.options.log.summary_interval.count();
+  if (now_ns >= collection_due_ns_) {
+    Attempt([&] { context_.state.statistics.Collect(); });
+    collection_due_ns_ = now_ns + kCollectionIntervalNs;
   }
-  return std::chrono::nanoseconds(std::min(next_ns, summary_due_ns_) - now_ns);
+
+  by(std::max(summary_due_ns_, now_ns + (log_has_room && !failed_ ? 0 : kRetryNs)));
+  by(collection_due_ns_);
+  if (losses_.has_news()) by(std::max(losses_due_ns_, now_ns + kRetryNs));
+  if (failed_) by(now_ns + kRetryNs);
+  return std::chrono::nanoseconds(next_ns - now_ns);
 }
 
-void Reporter::Finish() {
-  Drain(UINT64_MAX);
-  limiter_.ReleaseAll();
-  losses_.Write(context_, outputs_);
-  WriteSummaries(/*last=*/true);
-  for (const std::string& notice : StopNotices(from_.tuning.Current())) outputs_.Say(notice);
-  outputs_.Close();
-}
-
-void Reporter::Abandon() {
-  const std::lock_guard lock(abandon_mutex_);
-  abandoned_ = true;
-}
-
-// Runs a step that touches what the process shares between runs. The step must not block.
-template <typename Step>
-auto Reporter::Shared(const Step& step) {
-  const std::lock_guard lock(abandon_mutex_);
-  if (abandoned_) throw Abandoned();
-  return step();
-}
-
-// Fills capture_ from `pop`, passing over what an earlier run left behind.
-template <typename Pop>
-bool Reporter::Take(const Pop& pop) {
-  return Shared([&] {
-    while (pop()) {
-      if (capture_.head.run_number == from_.run_number) return true;
+void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
+  const auto halfway = deadline - (deadline - std::chrono::steady_clock::now()) / 2;
+  const std::int64_t now_ns = context_.setup.os.MonotonicNs();
+  context_.clock.Synchronize();
+  Attempt([&] { AnnounceProcesses(); });
+  Attempt([&] { TakeNotes(); });
+  RunTasks();
+  Attempt([&] { slow_.Round({}, now_ns); });
+  Attempt([&] {
+    slow_.ReleaseWaiting(nullptr);
+    slow_.Round({}, now_ns);
+  });
+  Attempt([&] {
+    while (profile_.Round(/*all=*/false) && context_.log.WaitUntilEmpty(halfway) && std::chrono::steady_clock::now() < halfway) {
     }
-    return false;
+  });
+  context_.log.WaitUntilEmpty(halfway);
+  context_.log.DropEventRecords();
+  Attempt([&] {
+    profile_.DropRest();
+    losses_.Collect();
+    losses_.Write();
+    TellOfLimit();
+  });
+  Attempt([&] {
+    const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
+    for (const auto& process : processes) WriteHealth(process);
+    for (const auto& process : processes) {
+      WriteSummaries(process, /*last=*/true);
+      WriteHealth(process);  // If the summaries have added to it.
+    }
+  });
+
+  // Only the end of a run can show that a threshold was set for nothing.
+  Attempt([&] {
+    auto unused = context_.state.settings.Current().event_thresholds;
+    for (std::size_t type = 0; type < context_.state.names.event_types(); ++type) {
+      unused.erase(absl::AsciiStrToLower(std::string(context_.state.names.Of(static_cast<EventType>(type)))));
+    }
+    for (const auto& [name, threshold] : unused) {
+      context_.Say(fmt::format("a threshold was set for the event type \"{}\", which was never registered", name));
+    }
   });
 }
 
-void Reporter::Drain(std::uint64_t watch_round) {
-  Shared([&] { context_.Synchronize(); });
-  WriteNotes();
-  for (const StuckEvent& stuck : from_.observations.TakeStuck()) WriteStuck(stuck);
-  const std::vector<ThreadState*> threads = AllThreadStates();
-  for (ThreadState* thread : threads) {
-    while (Take([&] {
-      return thread->slow_ring.Pop(capture_, watch_round) ||
-             thread->worst.Pop(capture_, watch_round);
-    })) {
-      limiter_.Offer(capture_, capture_.head.cost_ticks, from_.os.MonotonicNs());
-    }
-    Shared([&] { losses_.Collect(*thread); });
-  }
-  for (ThreadState* thread : threads) {
-    CaptureRing* ring = thread->profile_ring.load();
-    while (ring != nullptr && Take([&] { return ring->Pop(capture_, watch_round); })) {
-      AddToProfileBatch(capture_);
-    }
-  }
-  WriteProfileBatch();
+void Reporter::Request(Task task) {
+  const MutexLock lock(mutex_);
+  tasks_.push_back(std::move(task));
 }
 
-Diagnosis Reporter::Examine(const Capture& capture) {
-  const Capture::Head& head = capture.head;
-  const Interference interference =
-      WasOnlyLate(head) ? from_.observations.During(head.begin - *head.delay_ticks, head.begin)
-                        : from_.observations.During(head.begin, head.end());
-  return Diagnose(capture, interference, context_.rate());
+void Reporter::RunTasks() {
+  std::vector<Task> tasks;
+  {
+    const MutexLock lock(mutex_);
+    tasks.swap(tasks_);
+  }
+  if (!tasks.empty()) Attempt([&] { AnnounceProcesses(); });
+  for (const Task& task : tasks) Attempt([&] { task(*this); });
 }
 
-void Reporter::WriteSlow(const Capture& capture) {
-  const Capture::Head& head = capture.head;
-  SlowEvent slow{capture, Examine(capture),
-                 from_.observations.TakeSighting(head.thread_index, head.seq),
-                 Shared([&] { return from_.ledger.ReadLifetime(KeyOf(capture)); })};
-  slow.sighting.ConfirmSamples(context_.MonotonicNs(head.end()));
-  if (const auto& worst = slow.diagnosis.worst_bucket; worst && worst->caller != 0) {
-    slow.caller = ModuleMap::Describe(worst->caller);
+void Reporter::AnnounceProcesses() {
+  for (const auto& process : context_.state.processes.All()) {
+    if (accounts_.contains(process->index())) continue;
+    LogEntry header{.lane = LogLane::kAccounts,
+                    .lines = HeaderLine(context_.setup, context_.state, *process),
+                    .when_done = [process](std::size_t written) {
+                      process->has_header.store(true);
+                      if (written == 0) process->Count(HealthCounter::kLinesDropped);
+                    }};
+    accounts_[process->index()].interval_began = std::max(began_, process->added_at());
+    context_.log.Post(std::move(header));
   }
-  const std::string why = Sentence(slow, context_.rate());
-  Shared([&] {
-    from_.slow_list.Add({{head.seq, head.begin, head.cost_ticks, head.type, head.resource},
-                         head.thread_index,
-                         head.delay_ticks,
-                         slow.diagnosis.verdict,
-                         why});
-  });
-  const MetricValues usual = MetricValues::UsualFor(capture, from_.facts.metrics, context_.rate());
-  if (outputs_.WriteRecord(SlowRecord(context_, slow, usual, why))) {
-    Shared([&] { CountLoss(&Health::slow_written); });
-  } else {
-    Shared([&] { losses_.Add(KeyOf(capture), {.dropped = 1}); });
-  }
-  std::string tags;
-  for (const TagUse& tag : capture.tags) {
-    tags += fmt::format(", {}={}", capture.Text(tag.key), capture.Text(tag.value));
-  }
-  outputs_.Say(fmt::format(
-      "slow {} #{} (resource {}{}): {}{}", NameOf(head.type), head.seq, head.resource, tags, why,
-      MetricValues::Of(capture, from_.facts.metrics, context_.rate()).Beside(usual)));
-  if (const std::string notice = DescriptorNotice(capture);
-      !notice.empty() && !std::exchange(told_of_descriptors_, true))
-    outputs_.Say(notice);
+  if (accounts_.empty() || std::exchange(told_of_host_, true)) return;
+  const ModesAndThresholds settings = context_.state.settings.Current();
+  if (settings.mode == Mode::kOff && settings.resources.empty()) return;
+  for (const std::string& notice : context_.setup.notices) context_.Say(notice);
 }
 
-void Reporter::WriteStuck(const StuckEvent& stuck) {
-  if (!stuck_tokens_.Take(from_.os.MonotonicNs())) return CountLoss(&Health::lines_dropped);
-  const std::string why = Sentence(stuck, context_.rate());
-  WriteOrCount(StuckRecord(context_, stuck, why));
-  outputs_.Say(fmt::format("stuck {} #{} (resource {}): {}", NameOf(stuck.event.type),
-                           stuck.event.seq, stuck.event.resource, why));
-}
-
-void Reporter::WriteNotes() {
+void Reporter::TakeNotes() {
+  Processes& processes = context_.state.processes;
+  processes.CountForOldest(HealthCounter::kLinesDropped, context_.scanner.stuck_dropped.exchange(0));
+  // Only an embedded host posts any.
+  if (context_.setup.place != RunSetup::Place::kEmbedded) return;
   Note note{};
-  for (std::size_t i = 0; i < kMaxWaitingNotes && Shared([&] { return TakeNote(note); }); ++i) {
-    if (note.kind == Note::Kind::kChangeByOperator || note_tokens_.Take(from_.os.MonotonicNs())) {
-      WriteOrCount(NoteRecord(context_, note));
-    } else {
-      CountLoss(&Health::lines_dropped);
-    }
+  for (std::size_t i = 0; i < NoteQueue::kCapacity && context_.state.segment.header().notes.Take(note); ++i) {
+    note_tokens_.Take(context_.setup.os.MonotonicNs()) ? WriteNote(note) : processes.CountForOldest(HealthCounter::kLinesDropped);
   }
 }
 
-void Reporter::AddToProfileBatch(const Capture& capture) {
-  if (!profile_batch_.empty()) profile_batch_ += '\n';
-  AppendProfileRecord(context_, capture, Examine(capture), profile_batch_);
-  profile_batch_keys_.push_back(KeyOf(capture));
-  const Options::Log& log = from_.options.log;
-  if (profile_batch_.size() >=
-      std::min<std::uint64_t>(kLargestProfileBatch, log.profile_max_bytes / log.files / 4)) {
-    WriteProfileBatch();
-  }
+void Reporter::WriteNote(const Note& note) {
+  const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
+  if (!processes.empty()) context_.Post(processes[0], NoteLine(context_.clock, processes[0]->run_identity(), note));
 }
 
-void Reporter::WriteProfileBatch() {
-  if (profile_batch_.empty()) return;
-  const std::size_t written = outputs_.WriteProfileRecords(profile_batch_);
-  Shared([&] {
-    CountLoss(&Health::profile_written, written);
-    for (std::size_t i = written; i < profile_batch_keys_.size(); ++i) {
-      losses_.Add(profile_batch_keys_[i], {.profile_dropped = 1});
-    }
-  });
-  profile_batch_.clear();
-  profile_batch_keys_.clear();
+void Reporter::TellOfLimit() {
+  if (told_of_limit_ || context_.state.segment.header().reached_limit.load() == 0) return;
+  const std::string limit = context_.setup.place == RunSetup::Place::kEmbedded
+                                ? fmt::format("limits.memory ({} MiB, enough for {} threads) is used up; raise it to measure everything",
+                                              context_.setup.options.limits.memory_bytes >> 20, format::CountText(context_.state.shares.threads))
+                                : "the memory that `dwell run` shares with the service is used up";
+  const std::string text = limit + ". Events past it are counted as unrecorded, and slow ones still get a record";
+  context_.Say(text);
+  WriteNote(Note::Of(Note::Kind::kMark, "dwell: " + text, Now()));
+  told_of_limit_ = true;
 }
 
-void Reporter::WriteSummaries(bool last) {
-  const std::vector<Ledger::Summary> summaries =
-      Shared([&] { return from_.ledger.TakeSummaries(last); });
+void Reporter::WriteHealth(const std::shared_ptr<WatchedProcess>& process) {
+  format::HealthRecord record;
+  context_.clock.Stamp(record, process->run_identity(), Now());
+  record.health = context_.state.processes.HealthOf(*process);
+  // If this line is lost, that adds to the faults, and so it is tried again.
+  Account& account = accounts_[process->index()];
+  if (FaultsIn(record.health) == account.faults) return;
+  context_.Post(process, format::LineOf(record));
+  account.faults = FaultsIn(record.health);
+}
+
+void Reporter::WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bool last) {
+  const std::vector<Statistics::Summary> summaries = context_.state.statistics.TakeSummaries(process->index(), last);
   const Tick now = Now();
-  for (const Ledger::Summary& summary : summaries) {
-    WriteOrCount(SummaryRecord(context_, summary, interval_began_, now));
+  const Tick began = std::exchange(accounts_[process->index()].interval_began, now);
+  for (const Statistics::Summary& summary : summaries) {
+    Attempt([&] { context_.Post(process, format::LineOf(SummaryOf(context_.clock, process->run_identity(), summary, began, now))); });
   }
-  interval_began_ = now;
-
-  const Health health = ReadHealth();
-  const std::uint64_t faults = health.lines_dropped + health.clock_anomalies + health.unrecorded +
-                               health.too_deep + health.abandoned + health.tags_dropped +
-                               health.names_refused;
-  if (faults != faults_told_ && outputs_.WriteRecord(HealthRecord(context_, health)))
-    faults_told_ = faults;
 }
 
-void Reporter::WriteOrCount(const std::string& record) {
-  const bool written = outputs_.WriteRecord(record);
-  Shared([&] { CountLoss(&Health::lines_dropped, written ? 0 : 1); });
+void Reporter::FinishProcess(const std::shared_ptr<WatchedProcess>& process) {
+  const std::int64_t now_ns = context_.setup.os.MonotonicNs();
+  context_.state.statistics.CollectFromDead(process->index());
+  slow_.Round({}, now_ns);
+  slow_.ReleaseWaiting(process.get());
+  slow_.Round({}, now_ns);
+  profile_.Round(/*all=*/true);
+  losses_.Collect();
+  WriteSummaries(process, /*last=*/true);
+  WriteHealth(process);
+}
+
+void Reporter::RemoveProcess(const WatchedProcess& process) {
+  accounts_.erase(process.index());
+  context_.state.processes.Remove(process);
+  context_.state.statistics.Retire(process.index());
 }
 
 }  // namespace dwell::internal

@@ -1,94 +1,79 @@
-// Takes what the threads and the watchdog have gathered, and writes it. All but Abandon is for one
-// thread, and may block on the log.
+// Takes what the threads, the scanner and the gatherer have left for it, and queues records for the
+// log. It never waits for the log, and it carries on after a failed allocation.
 
 #ifndef DWELL_TELEMETRY_REPORT_REPORTER_H_
 #define DWELL_TELEMETRY_REPORT_REPORTER_H_
 
 #include <chrono>
-#include <cstdint>
-#include <mutex>
-#include <string>
+#include <functional>
+#include <map>
 #include <vector>
 
-#include "absl/status/status.h"
-#include "dwell/options.h"
-#include "telemetry/diagnose/verdict.h"
-#include "telemetry/report/loss_book.h"
-#include "telemetry/report/rate_limiter.h"
-#include "telemetry/report/record_context.h"
-#include "telemetry/report/slow_list.h"
-#include "telemetry/settings/tuning.h"
-#include "telemetry/sink/outputs.h"
-#include "telemetry/stats/ledger.h"
-#include "telemetry/watch/observations.h"
+#include "telemetry/report/loss_reporter.h"
+#include "telemetry/report/profile_reporter.h"
+#include "telemetry/report/slow_reporter.h"
 
 namespace dwell::internal {
 
+// All but Request is for one thread.
 class Reporter {
  public:
-  struct Sources {
-    const Options& options;
-    const RunFacts& facts;
-    std::uint64_t run_number;
-    Os& os;
-    Ledger& ledger;
-    Tuning& tuning;
-    SlowList& slow_list;
-    Observations& observations;
-  };
+  using Task = std::function<void(Reporter&)>;
 
-  explicit Reporter(const Sources& sources);
+  explicit Reporter(const ReportContext& context);
 
-  absl::Status Open() { return outputs_.Open(); }
+  // Does whatever is due. Returns how long it can be left alone if nothing new comes.
+  std::chrono::nanoseconds Round(const Progress& progress) noexcept;
 
-  // Writes the header, and tells once of what this host cannot measure.
-  void Begin();
+  // Queues all that is left. If the log is behind, records of single events give way at half of the
+  // time to `deadline`, so that the lines which account for them are written.
+  void Finish(std::chrono::steady_clock::time_point deadline) noexcept;
 
-  // Writes the captures from before `watch_round`, and whatever else is due. Returns how long it
-  // can be left alone if nothing new comes.
-  std::chrono::nanoseconds Round(std::uint64_t watch_round);
+  // For any thread: has the next round call `task`.
+  void Request(Task task);
 
-  // Writes all that is left, and closes the log.
-  void Finish();
-
-  // For a reporter that is stuck in a write past Stop's deadline. When it comes back it throws,
-  // rather than take what belongs to the next run. Safe from any thread.
-  void Abandon();
+  // These are for such tasks.
+  const ReportContext& context() const { return context_; }
+  void WriteNote(const Note& note);
+  // Writes all that is left of a process that has ended.
+  void FinishProcess(const std::shared_ptr<WatchedProcess>& process);
+  // Forgets it, so that another can have its index.
+  void RemoveProcess(const WatchedProcess& process);
 
  private:
-  struct Abandoned : std::exception {};
+  // What the log has been told of one process.
+  struct Account {
+    Tick interval_began = kNoTick;
+    std::uint64_t faults = 0;
+  };
 
+  // Runs one step, and counts a line as lost if memory runs out in it.
   template <typename Step>
-  auto Shared(const Step& step);
-  template <typename Pop>
-  bool Take(const Pop& pop);
-  void Drain(std::uint64_t watch_round);
-  Diagnosis Examine(const Capture& capture);
-  void WriteSlow(const Capture& capture);
-  void WriteStuck(const StuckEvent& stuck);
-  void WriteNotes();
-  void AddToProfileBatch(const Capture& capture);
-  void WriteProfileBatch();
-  void WriteSummaries(bool last);
-  void WriteOrCount(const std::string& record);
+  void Attempt(const Step& step) noexcept;
 
-  const Sources from_;
-  RecordContext context_;
-  Outputs outputs_;
-  RateLimiter<Capture> limiter_;
-  TokenBucket stuck_tokens_;
+  void RunTasks();
+  void AnnounceProcesses();
+  void TakeNotes();
+  void TellOfLimit();
+  void WriteHealth(const std::shared_ptr<WatchedProcess>& process);
+  void WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bool last);
+
+  ReportContext context_;
+  SlowReporter slow_;
+  ProfileReporter profile_;
+  LossReporter losses_;
   TokenBucket note_tokens_;
-  LossBook losses_;
-  Capture capture_;
-  std::string profile_batch_;
-  std::vector<SeriesKey> profile_batch_keys_;
-  Tick interval_began_;
+  std::map<std::size_t, Account> accounts_;  // By process.
+  const Tick began_;
+  bool told_of_host_ = false;
+  bool told_of_limit_ = false;
+  bool failed_ = false;  // In this round.
   std::int64_t summary_due_ns_;
   std::int64_t losses_due_ns_ = 0;
-  std::uint64_t faults_told_ = 0;
-  bool told_of_descriptors_ = false;
-  std::mutex abandon_mutex_;
-  bool abandoned_ = false;
+  std::int64_t collection_due_ns_ = 0;
+
+  Mutex mutex_;
+  std::vector<Task> tasks_ DWELL_GUARDED_BY(mutex_);
 };
 
 }  // namespace dwell::internal

@@ -1,165 +1,118 @@
 #include "telemetry/report/run_records.h"
 
-#include <fmt/core.h>
+#include <array>
+#include <cmath>
 
-#include "telemetry/record/losses.h"
+#include "telemetry/format/record_writer.h"
 
 namespace dwell::internal {
 namespace {
 
-using format::InUs;
-using format::JsonWriter;
-
-void WriteCounterPlan(const pmu::CounterPlan& plan, JsonWriter& json) {
-  json.Object("counters", [&] {
-    for (const pmu::CounterPlan::Entry& entry : plan.entries()) {
-      json.Object(entry.event.name, [&] {
-        json.Field("works", entry.missing == pmu::Missing::kNone);
-        if (entry.missing == pmu::Missing::kNone) {
-          json.Field("user_only", entry.user_only);
-        } else {
-          json.Field("missing", pmu::MissingName(entry.missing)).Field("why", entry.why);
-        }
-      });
+// A record's text is a view, so the indices that it uses as keys need a home.
+std::string_view IndexText(int resource) {
+  static constexpr auto kDigits = [] {
+    std::array<std::array<char, 3>, kMaxResources> digits{};
+    for (int i = 0; i < kMaxResources; ++i) {
+      digits[i] = {static_cast<char>('0' + i / 100), static_cast<char>('0' + i / 10 % 10), static_cast<char>('0' + i % 10)};
     }
-  });
+    return digits;
+  }();
+  return std::string_view(kDigits.at(resource).data(), 3).substr(resource < 10 ? 2 : resource < 100 ? 1 : 0);
 }
 
-void WriteFigures(const Distribution& distribution, JsonWriter& json) {
-  json.Field("count", distribution.count).Field("total", format::Us{distribution.total_us});
-  json.Field("min", format::OptionalUs(distribution.min_us));
-  json.Field("mean", format::OptionalUs(distribution.mean_us));
-  json.Field("p50", format::OptionalUs(distribution.PercentileUs(50)));
-  json.Field("p99", format::OptionalUs(distribution.PercentileUs(99)));
-  json.Field("max", format::OptionalUs(distribution.max_us));
+// The middle of a bin is right to 0.8%, so more digits would only make the log longer.
+double ToFiveDigits(double value) {
+  if (value <= 0) return 0;
+  const double digits = 4 - std::floor(std::log10(value));
+  const double unit = std::pow(10, std::abs(digits));
+  return digits >= 0 ? std::round(value * unit) / unit : std::round(value / unit) * unit;
 }
 
-void WriteBins(const Distribution& distribution, JsonWriter& json) {
-  json.Object("bins", [&] {
-    json.Field("within", 0.008);
-    json.Array("mid", [&] {
-      for (const Distribution::Bin& bin : distribution.bins)
-        json.Raw(fmt::format("{:.5g}", bin.mid_us));
-    });
-    json.Array("count", [&] {
-      for (const Distribution::Bin& bin : distribution.bins) json.Value(bin.count);
-    });
-  });
+format::Figures FiguresOf(const Distribution& distribution, bool with_bins) {
+  format::Figures figures{.count = distribution.count,
+                          .total_us = distribution.total_us,
+                          .min_us = distribution.min_us,
+                          .mean_us = distribution.mean_us,
+                          .p50_us = distribution.PercentileUs(50),
+                          .p99_us = distribution.PercentileUs(99),
+                          .max_us = distribution.max_us};
+  if (!with_bins) return figures;
+  figures.bins = {.within = 0.008};
+  for (const Distribution::Bin& bin : distribution.bins) {
+    figures.bins->mid_us.push_back(ToFiveDigits(bin.mid_us));
+    figures.bins->count.push_back(bin.count);
+  }
+  return figures;
+}
+
+format::CounterState StateOf(const CounterSetup::Counter& counter) {
+  const pmu::CounterPlan::Entry* entry = counter.entry;
+  if (entry == nullptr || entry->missing == pmu::Missing::kNone) return {.works = true, .user_only = entry != nullptr && entry->user_only};
+  return {.works = false, .missing = pmu::MissingName(entry->missing), .why = entry->why};
 }
 
 }  // namespace
 
-void WriteLevels(const Levels& levels, JsonWriter& json) {
-  json.Field("mode", format::NameOf(levels.mode, format::kModeNames));
-  json.Field("threshold_us", InUs(levels.threshold));
-  json.Field("profile_threshold_us", InUs(levels.profile_threshold));
-  json.Object("resources", [&] {
-    for (const auto& entry : levels.resources) {
-      json.Object(std::to_string(entry.first), [&] {
-        json.Field("mode", format::NameOf(levels.ModeOf(entry.first), format::kModeNames));
-        json.Field("threshold_us", InUs(levels.ThresholdOf(entry.first)));
-      });
-    }
-  });
-  json.Object("events", [&] {
-    for (const auto& entry : levels.event_thresholds) {
-      json.Object(entry.first, [&] { json.Field("threshold_us", InUs(entry.second)); });
-    }
-  });
+format::Settings SettingsOf(const ModesAndThresholds& settings) {
+  format::Settings fields;
+  fields.mode = format::NameOf(settings.mode, format::kModeNames);
+  fields.threshold_us = format::InUs(settings.threshold);
+  fields.profile_threshold_us = format::InUs(settings.profile_threshold);
+  for (const auto& [index, own] : settings.resources) {
+    fields.resources.push_back(
+        {IndexText(index), {format::NameOf(settings.ModeOf(index), format::kModeNames), format::InUs(settings.ThresholdOf(index))}});
+  }
+  for (const auto& [name, threshold] : settings.event_thresholds) fields.events.push_back({name, {"", format::InUs(threshold)}});
+  return fields;
 }
 
 // Bins for every bucket would treble the size of a summary, so buckets go without.
-void WriteStats(const EventStats& stats, bool with_bins, JsonWriter& json) {
-  const auto write = [&json](std::string_view key, const Distribution& distribution, bool bins) {
-    json.Object(key, [&] {
-      WriteFigures(distribution, json);
-      if (bins) WriteBins(distribution, json);
-    });
-  };
-  json.Field("count", stats.count).Field("slow", stats.slow);
-  write("delay_us", stats.delay, with_bins);
-  write("cost_us", stats.cost, with_bins);
-  json.Object("buckets", [&] {
-    for (const auto& [name, distribution] : stats.buckets) write(name, distribution, false);
-  });
-  json.Object("spans", [&] {
-    for (const auto& [name, distribution] : stats.spans) write(name, distribution, with_bins);
-  });
-  json.Object("counts", [&] {
-    for (const auto& [name, amount] : stats.counts) json.Field(name, amount);
-  });
+format::SeriesFigures FiguresOf(const EventStats& stats, bool with_bins) {
+  format::SeriesFigures figures{
+      .count = stats.count, .slow = stats.slow, .delay = FiguresOf(stats.delay, with_bins), .cost = FiguresOf(stats.cost, with_bins)};
+  for (const auto& [name, distribution] : stats.buckets) figures.buckets.emplace_back(name, FiguresOf(distribution, false));
+  for (const auto& [name, distribution] : stats.spans) figures.spans.emplace_back(name, FiguresOf(distribution, with_bins));
+  figures.counts.assign(stats.counts.begin(), stats.counts.end());
+  return figures;
 }
 
-std::string HeaderRecord(RecordContext& context, const Options& options, const Levels& levels) {
-  const RunFacts& facts = context.facts();
+std::string HeaderLine(const RunSetup& setup, RunState& state, const WatchedProcess& process) {
+  const RecordClock clock(setup.os, state.rate);
+  const ModesAndThresholds settings = state.settings.Current();
+  const Options::Log& log = setup.options.log;
   const Tick now = Now();
-  return context.Record("header", now, [&](JsonWriter& json) {
-    json.Field("program", facts.identity.program).Field("dwell_version", DWELL_VERSION);
-    json.Field("monotonic_us", context.MonotonicUs(now));
-    json.Object("clock", [&] {
-      json.Field("source", facts.clock.source);
-      json.Field("ticks_per_second", std::llround(facts.clock.rate.per_second));
-      if (!facts.clock.fallback_reason.empty()) json.Field("why", facts.clock.fallback_reason);
-    });
-    json.Object("settings", [&] {
-      WriteLevels(levels, json);
-      json.Object("log", [&] {
-        json.Field("max_size", options.log.max_bytes).Field("files", options.log.files);
-        json.Field("burst", options.log.burst).Field("per_second", options.log.per_second);
-        json.Field("summary_interval_us", InUs(options.log.summary_interval));
-      });
-    });
-    WriteCounterPlan(*facts.plan, json);
-  });
+
+  format::HeaderRecord record;
+  clock.Stamp(record, process.run_identity(), now);
+  record.program = process.identity().program;
+  record.dwell_version = DWELL_VERSION;
+  record.monotonic_us = clock.MonotonicUs(now);
+  record.clock = {setup.clock.source, static_cast<std::uint64_t>(std::llround(state.rate.per_second)), setup.clock.fallback_reason};
+  record.settings = SettingsOf(settings);
+  record.settings.log = {log.max_bytes, log.files, log.burst, log.per_second, format::InUs(log.summary_interval)};
+  for (const CounterSetup::Counter& counter : setup.counters().counters()) record.counters.emplace_back(counter.name, StateOf(counter));
+  record.notices.assign(setup.notices.begin(), setup.notices.end());
+  return format::LineOf(record);
 }
 
-std::string SummaryRecord(RecordContext& context, const Ledger::Summary& summary, Tick from,
-                          Tick to) {
-  return context.Record("summary", to, [&](JsonWriter& json) {
-    json.Field("resource", summary.lifetime.resource).Field("event", summary.lifetime.event);
-    WriteStats(summary.lifetime, /*with_bins=*/false, json);
-    json.Object("interval", [&] {
-      json.Field("start", context.UtcText(from));
-      json.Field("end", context.UtcText(to));
-      json.Field("start_us", context.MonotonicUs(from)).Field("end_us", context.MonotonicUs(to));
-      WriteStats(summary.interval, /*with_bins=*/true, json);
-    });
-  });
+format::SummaryRecord SummaryOf(const RecordClock& clock, const format::RunIdentity& run, const Statistics::Summary& summary, Tick from, Tick to) {
+  format::SummaryRecord record;
+  clock.Stamp(record, run, to);
+  record.resource = summary.lifetime.resource;
+  record.event = summary.lifetime.event;
+  record.lifetime = FiguresOf(summary.lifetime, /*with_bins=*/false);
+  record.interval = {FiguresOf(summary.interval, /*with_bins=*/true), clock.Utc(from), clock.Utc(to), clock.MonotonicUs(from), clock.MonotonicUs(to)};
+  return record;
 }
 
-std::string LossRecord(RecordContext& context, SeriesKey key, const Loss& loss) {
-  return context.Record("loss", Now(), [&](JsonWriter& json) {
-    json.Field("resource", key.first).Field("event", NameOf(key.second));
-    json.Field("suppressed", loss.suppressed).Field("dropped", loss.dropped);
-    json.Field("profile_dropped", loss.profile_dropped);
-  });
-}
-
-std::string VictimsRecord(RecordContext& context, int thread_index, const FoldedWave& wave) {
-  return context.Record("victims", Now(), [&](JsonWriter& json) {
-    json.Field("thread_index", thread_index).Field("resource", wave.resource);
-    json.Field("wave", wave.first_seq).Field("wave_us", context.Us(wave.wave_ticks));
-    json.Field("delay_cause", format::NameOf(wave.cause, format::kDelayCauseNames));
-    if (wave.culprit_seq != 0) {
-      json.Object("culprit",
-                  [&] { json.Field("thread_index", thread_index).Field("seq", wave.culprit_seq); });
-    }
-    json.Field("count", wave.count).Field("max_delay_us", context.Us(wave.max_delay_ticks));
-  });
-}
-
-std::string NoteRecord(RecordContext& context, const Note& note) {
-  const bool is_mark = note.kind == Note::Kind::kMark;
-  return context.Record(is_mark ? "mark" : "change", note.at, [&](JsonWriter& json) {
-    json.Field("at_us", context.MonotonicUs(note.at)).Field("text", note.text());
-    if (!is_mark) json.Field("by", note.kind == Note::Kind::kChangeByHost ? "host" : "operator");
-  });
-}
-
-std::string HealthRecord(RecordContext& context, const Health& health) {
-  return context.Record("health", Now(), [&](JsonWriter& json) {
-    for (const HealthField& field : kHealthCounters) json.Field(field.name, health.*field.counter);
-  });
+std::string NoteLine(const RecordClock& clock, const format::RunIdentity& run, const Note& note) {
+  format::ChangeRecord record;
+  clock.Stamp(record, run, note.at);
+  record.at_us = clock.MonotonicUs(note.at);
+  record.text = note.text();
+  if (note.kind == Note::Kind::kMark) return format::LineOf<format::MarkRecord>(record);
+  record.by = note.kind == Note::Kind::kChangeByOperator ? "operator" : "host";
+  return format::LineOf(record);
 }
 
 }  // namespace dwell::internal

@@ -3,9 +3,7 @@
 #include <cstdlib>
 
 #include "dwell/dwell.h"
-#include "telemetry/os/real_os.h"
-#include "telemetry/run/process.h"
-#include "telemetry/run/run.h"
+#include "telemetry/run/embedding.h"
 #include "telemetry/settings/settings.h"
 
 namespace dwell {
@@ -22,17 +20,13 @@ class DeferCancellation {
   int state_ = 0;
 };
 
-// Calls `step` with the current run's holder, under the lock.
-template <typename Step>
-void WithRun(const Step& step) noexcept {
-  // The host's logger runs on the reporter's thread, and may well call exit.
+void CallSafely(void (internal::Embedding::*step)()) noexcept {
+  // The host's logger runs on one of dwell's threads, and may well call exit.
   if (internal::OnBackgroundThread()) return;
   const internal::KeepErrno keep_errno;
   const DeferCancellation defer;
   try {
-    internal::Process& process = internal::Process::Get();
-    const std::lock_guard lock(process.run_mutex);
-    if (process.run != nullptr) step(process.run);
+    (internal::Embedding::Get().*step)();
   } catch (const std::exception&) {
     // Out of memory: the log goes without its last lines.
   }
@@ -50,27 +44,15 @@ absl::Status Start(const Options& options) {
   if (absl::Status status = internal::CheckOptions(options); !status.ok()) return status;
   const DeferCancellation defer;
   static const bool stops_at_exit = std::atexit(Stop) == 0;
-  if (!stops_at_exit || !internal::ProcessHooksWork()) {
+  if (!stops_at_exit || !internal::Embedding::HooksWork()) {
     return absl::ResourceExhaustedError(
         "cannot register the handlers for exit, fork and thread exit");
   }
-  internal::Process& process = internal::Process::Get();
-  const std::lock_guard lock(process.run_mutex);
-  if (process.run != nullptr) {
-    return absl::FailedPreconditionError("dwell is running already; call Stop first");
-  }
-  process.run = std::make_shared<internal::Run>(options, ++process.runs_started, process);
-  absl::Status status = process.run->Start();
-  if (!status.ok()) std::exchange(process.run, nullptr)->Stop();
-  return status;
+  return internal::Embedding::Get().Start(options);
 }
 
-void Stop() noexcept {
-  WithRun([](std::shared_ptr<internal::Run>& run) { std::exchange(run, nullptr)->Stop(); });
-}
+void Stop() noexcept { CallSafely(&internal::Embedding::Stop); }
 
-void Poll() noexcept {
-  WithRun([](const std::shared_ptr<internal::Run>& run) { run->Poll(); });
-}
+void Poll() noexcept { CallSafely(&internal::Embedding::Poll); }
 
 }  // namespace dwell

@@ -25,7 +25,7 @@ absl::StatusOr<SettingsOrigin::Reloaded> SettingsOrigin::Reload() const {
   }
   now.mode = mode.value_or(now.mode);
   now.threshold = threshold.value_or(now.threshold);
-  return Reloaded{Levels::From(now), remarks};
+  return Reloaded{ModesAndThresholds::From(now), remarks};
 }
 
 }  // namespace dwell::internal

@@ -9,13 +9,13 @@
 
 #include "absl/status/statusor.h"
 #include "dwell/options.h"
-#include "telemetry/settings/levels.h"
+#include "telemetry/settings/thresholds.h"
 
 namespace dwell::internal {
 
 struct SettingsOrigin {
   struct Reloaded {
-    Levels levels;
+    ModesAndThresholds settings;
     std::string remarks;  // On what the file asks for in vain.
   };
 

@@ -45,12 +45,12 @@ bool EndsMidLine(const std::string& path, int log, off_t size) {
 }  // namespace
 
 LogFile::LogFile(std::string path, std::uint64_t max_bytes, int files, Os& os,
-                 std::function<std::string()> header)
+                 Hooks hooks)
     : path_(std::move(path)),
       max_file_bytes_(max_bytes / files),
       files_(files),
       os_(os),
-      header_(std::move(header)) {}
+      hooks_(std::move(hooks)) {}
 
 absl::Status LogFile::Open() {
   Descriptor file(os_.OpenLog(path_), Purpose::kService);
@@ -131,7 +131,7 @@ void LogFile::Append(std::string_view lines, bool is_header) {
       continue;
     }
     pollfd room{file_.get(), POLLOUT, 0};
-    if (written == -EAGAIN && poll(&room, 1, kFullPipeWaitMs) == 1) continue;
+    if (written == -EAGAIN && (poll(&room, 1, kFullPipeWaitMs) == 1 || hooks_.keeps_waiting())) continue;
     // A line that lacks only its end is whole once the next write supplies that.
     const std::string_view whole =
         std::string_view(buffer_).substr(start, done > start ? done - start + 1 : 0);
@@ -143,18 +143,18 @@ void LogFile::Append(std::string_view lines, bool is_header) {
 void LogFile::log(const spdlog::details::log_msg& message) {
   const std::string_view lines(message.payload.data(), message.payload.size());
   const std::uint64_t size = FollowPath();
-  std::string header = needs_header_ ? header_() : "";
+  std::string header = needs_header_ ? hooks_.headers() : "";
   constexpr std::size_t kLineEnds = 3;
   if (!is_stream_ && size + header.size() + lines.size() + kLineEnds > max_file_bytes_) {
-    header = header_();
+    header = hooks_.headers();
     if (header.size() + lines.size() + kLineEnds > max_file_bytes_) {
       throw WriteFailure("a record is larger than a whole log file; raise log.max_size", 0);
     }
     Rotate();
   }
-  if (needs_header_) Append(header, /*is_header=*/true);
+  if (needs_header_ && !header.empty()) Append(header, /*is_header=*/true);
   needs_header_ = false;
-  if (!lines.empty()) Append(lines, /*is_header=*/false);
+  Append(lines, /*is_header=*/false);
 }
 
 }  // namespace dwell::internal

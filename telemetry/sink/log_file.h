@@ -32,9 +32,15 @@ struct WriteFailure : spdlog::spdlog_ex {
 // For one thread.
 class LogFile final : public spdlog::sinks::sink {
  public:
-  // `header` gives the line for the top of each file. `path` is absolute.
-  LogFile(std::string path, std::uint64_t max_bytes, int files, Os& os,
-          std::function<std::string()> header);
+  struct Hooks {
+    // The lines for the top of each file. May be empty.
+    std::function<std::string()> headers;
+    // Is asked every 100 ms while a pipe is full.
+    std::function<bool()> keeps_waiting;
+  };
+
+  // `path` is absolute.
+  LogFile(std::string path, std::uint64_t max_bytes, int files, Os& os, Hooks hooks);
 
   // Without this, the first message opens the file.
   absl::Status Open();
@@ -42,8 +48,7 @@ class LogFile final : public spdlog::sinks::sink {
   // A pipe or a device, which is neither rotated nor given a profile log beside it.
   bool is_stream() const { return is_stream_; }
 
-  // The message is one or more lines, without the last line's end. An empty one writes only the
-  // header, if that is due. Throws WriteFailure.
+  // The message is one or more lines, without the last line's end. Throws WriteFailure.
   void log(const spdlog::details::log_msg& message) override;
 
   void flush() override {}
@@ -59,7 +64,7 @@ class LogFile final : public spdlog::sinks::sink {
   const std::uint64_t max_file_bytes_;
   const int files_;
   Os& os_;
-  const std::function<std::string()> header_;
+  const Hooks hooks_;
   Descriptor file_;
   bool is_stream_ = false;
   bool needs_header_ = true;

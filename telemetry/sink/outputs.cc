@@ -9,8 +9,7 @@
 
 #include "telemetry/format/text.h"
 #include "telemetry/os/real_os.h"
-#include "telemetry/record/losses.h"
-#include "telemetry/sink/log_file.h"
+
 
 namespace dwell::internal {
 namespace {
@@ -28,43 +27,48 @@ absl::Status Outputs::Open() {
   if (options_.sink != nullptr || options_.path.empty()) return absl::OkStatus();
   const std::string path = AbsolutePath(options_.path);
   const auto file =
-      std::make_shared<LogFile>(path, options_.max_bytes, options_.files, os_, header_);
+      std::make_shared<LogFile>(path, options_.max_bytes, options_.files, os_, hooks_);
   if (absl::Status status = file->Open(); !status.ok()) return status;
   log_ = profile_log_ = file;
   if (!file->is_stream()) {
     profile_log_ =
         std::make_shared<LogFile>(format::WithInfix(path, "profile"), options_.profile_max_bytes,
-                                  options_.files, os_, header_);
+                                  options_.files, os_, hooks_);
   }
   return absl::OkStatus();
 }
 
-void Outputs::WriteHeader() { WriteRecord(options_.sink != nullptr ? header_() : ""); }
+
 
 void Outputs::Close() { log_ = profile_log_ = nullptr; }
 
-std::size_t Outputs::Write(spdlog::sinks::sink& sink, std::string_view lines) {
-  std::size_t written = 0;
+std::size_t Outputs::Write(spdlog::sinks::sink& sink, std::string_view lines) noexcept {
   try {
     sink.log(spdlog::details::log_msg("dwell", spdlog::level::info, {lines.data(), lines.size()}));
     sink.flush();
     return LineCount(lines);
+  } catch (const WriteFailure& failure) {
+    TellOfFailure(failure.what());
+    return failure.lines_written;
   } catch (const std::exception& failure) {
-    if (const auto* partial = dynamic_cast<const WriteFailure*>(&failure))
-      written = partial->lines_written;
-    if (last_failure_ != failure.what()) {
-      last_failure_ = failure.what();
-      Say(last_failure_ + "; what is lost will be counted");
-    }
+    TellOfFailure(failure.what());
+  } catch (...) {
+    TellOfFailure("the log's sink threw");
   }
-  return written;
+  return 0;
 }
 
-bool Outputs::WriteRecord(std::string_view line) {
-  return log_ == nullptr || Write(*log_, line) == 1;
+void Outputs::TellOfFailure(std::string_view failure) noexcept {
+  try {
+    if (last_failure_ != failure) Say((last_failure_ = failure) + "; what is lost will be counted");
+  } catch (const std::bad_alloc&) {
+    on_lost_line_();
+  }
 }
 
-std::size_t Outputs::WriteProfileRecords(std::string_view lines) {
+std::size_t Outputs::WriteRecord(std::string_view line) noexcept { return log_ == nullptr ? 1 : Write(*log_, line); }
+
+std::size_t Outputs::WriteProfileRecords(std::string_view lines) noexcept {
   if (profile_log_ == nullptr) return 0;
   if (options_.sink == nullptr) return Write(*profile_log_, lines);
   // The host's sink gets one line in each message.
@@ -77,7 +81,7 @@ std::size_t Outputs::WriteProfileRecords(std::string_view lines) {
   return written;
 }
 
-void Outputs::Say(std::string_view text) {
+void Outputs::Say(std::string_view text) noexcept try {
   if (!options_.readable) return;
   // A pipe takes this much whole or not at all.
   std::string line(format::CutAtCharacter("dwell: " + format::Printable(text), PIPE_BUF - 1));
@@ -89,8 +93,10 @@ void Outputs::Say(std::string_view text) {
   line += '\n';
   pollfd room{STDERR_FILENO, POLLOUT, 0};
   if (poll(&room, 1, 0) != 1 || os_.Write(STDERR_FILENO, line.data(), line.size()) <= 0) {
-    CountLoss(&Health::lines_dropped);
+    on_lost_line_();
   }
+} catch (...) {  // Out of memory, or the host's logger threw.
+  on_lost_line_();
 }
 
 }  // namespace dwell::internal

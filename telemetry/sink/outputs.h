@@ -1,10 +1,9 @@
-// Where the reporter's lines go: the log, the profile log, and the readable lines. For one thread.
-// Any call may block, and none throws.
+// Where lines go: the log, the profile log, and the readable lines. For one thread. Any call may
+// block, and none throws.
 
 #ifndef DWELL_TELEMETRY_SINK_OUTPUTS_H_
 #define DWELL_TELEMETRY_SINK_OUTPUTS_H_
 
-#include <cstddef>
 #include <functional>
 #include <memory>
 #include <string>
@@ -13,33 +12,34 @@
 #include "absl/status/status.h"
 #include "dwell/environment.h"
 #include "dwell/options.h"
+#include "telemetry/sink/log_file.h"
 
 namespace dwell::internal {
 
 class Outputs {
  public:
-  Outputs(Options::Log options, Os& os, std::function<std::string()> header)
-      : options_(std::move(options)), os_(os), header_(std::move(header)) {}
+  // `on_lost_line` hears of each readable line that could not be written.
+  Outputs(Options::Log options, Os& os, LogFile::Hooks hooks, std::function<void()> on_lost_line)
+      : options_(std::move(options)), os_(os), hooks_(std::move(hooks)), on_lost_line_(std::move(on_lost_line)) {}
 
   absl::Status Open();
-  void WriteHeader();
   void Close();
 
-  // Whether the record was written.
-  bool WriteRecord(std::string_view line);
-
-  // Takes lines with a newline between each two, and returns how many were written.
-  std::size_t WriteProfileRecords(std::string_view lines);
+  // These return how many lines were written. The second takes a newline between each two.
+  std::size_t WriteRecord(std::string_view line) noexcept;
+  std::size_t WriteProfileRecords(std::string_view lines) noexcept;
 
   // A line for people. It is made printable here.
-  void Say(std::string_view text);
+  void Say(std::string_view text) noexcept;
 
  private:
-  std::size_t Write(spdlog::sinks::sink& sink, std::string_view lines);
+  std::size_t Write(spdlog::sinks::sink& sink, std::string_view lines) noexcept;
+  void TellOfFailure(std::string_view failure) noexcept;
 
   const Options::Log options_;
   Os& os_;
-  const std::function<std::string()> header_;
+  const LogFile::Hooks hooks_;
+  const std::function<void()> on_lost_line_;
   std::shared_ptr<spdlog::sinks::sink> log_;
   std::shared_ptr<spdlog::sinks::sink> profile_log_;
   std::string last_failure_;

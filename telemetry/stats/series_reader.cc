@@ -1,115 +1,112 @@
 #include "telemetry/stats/series_reader.h"
 
-#include <algorithm>
-#include <bit>
-#include <chrono>
 #include <cmath>
+#include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "telemetry/os/real_os.h"
 
 namespace dwell::internal {
 namespace {
 
-// A writer that was preempted halfway through an event gets about 100 ms to finish it. After that
-// its half is left for the next reading.
-constexpr int kQuickAttempts = 4;
-constexpr int kAttempts = 400;
-constexpr std::chrono::microseconds kPause{200};
+constexpr auto kRelaxed = std::memory_order_relaxed;
 
 }  // namespace
 
-bool SeriesReader::TryCopy(SeriesHalf& half, HalfState& state) {
-  constexpr auto kRelaxed = std::memory_order_relaxed;
-  Totals& totals = state.latest;
-  totals.version = half.version.load(std::memory_order_acquire);
-  if (totals.version == SeriesHalf::kWriting) return false;
+void SeriesReader::CopyCell(std::size_t index, Cell& cell) {
+  extremes_[index].min = std::min(extremes_[index].min, cell.min.exchange(UINT64_MAX));
+  extremes_[index].max = std::max(extremes_[index].max, cell.max.exchange(0));
+  for (std::size_t octave = 0; octave < std::size(cell.blocks); ++octave) {
+    BinBlock* block = segment_.Find(cell.blocks[octave].Load());
+    for (std::size_t bin = 0; block != nullptr && bin < kBinsPerBlock; ++bin) {
+      const std::uint32_t count = block->counts[bin].load(kRelaxed) - block->taken[bin];
+      if (count != 0) bins_.push_back({&block->taken[bin], count, static_cast<std::uint32_t>(octave * kBinsPerBlock + bin)});
+    }
+  }
+  cells_.push_back({&cell, index, cell.total.load(kRelaxed), bins_.size()});
+}
 
-  totals.slow = half.slow.load(kRelaxed);
-  for (std::uint64_t used = half.used_counters.load(kRelaxed); used != 0; used &= used - 1) {
-    const int index = std::countr_zero(used);
-    totals.counts[static_cast<Counter>(index)] = half.counts[index].load(kRelaxed);
+bool SeriesReader::TryCopy(SeriesHalf& half) {
+  version_ = half.version.load(std::memory_order_acquire);  // Pairs with EndWrite.
+  if (version_ % 2 == 1) return false;
+  cells_.clear();
+  bins_.clear();
+  amounts_.clear();
+  slow_ = half.slow.load(kRelaxed);
+  counters_ = segment_.Find(half.counters.Load());
+  const std::uint64_t used = counters_ != nullptr ? counters_->used.load(kRelaxed) : 0;
+  for (std::size_t index = 0; used != 0 && index < kMaxCounters; ++index) {
+    if ((used >> index & 1) != 0) amounts_.emplace_back(index, counters_->amounts[index].load(kRelaxed));
   }
   for (std::size_t index = 0; index < kCellCount; ++index) {
-    Cell& cell = half.cells[index];
-    const std::atomic<std::uint64_t>* bins = cell.bins.load(std::memory_order_acquire);
-    if (bins == nullptr) continue;
-    CellState& seen = state.cells[index];
-    seen.min = std::min(seen.min, cell.min.exchange(UINT64_MAX));
-    seen.max = std::max(seen.max, cell.max.exchange(0));
-    if (seen.min <= seen.max) {
-      seen.lowest_bin = std::min(seen.lowest_bin, TickBins::Index(seen.min));
-      seen.highest_bin = std::max(seen.highest_bin, TickBins::Index(seen.max));
-    }
-    seen.latest.total = cell.total.load(kRelaxed);
-    seen.latest.first_bin = seen.lowest_bin;
-    seen.latest.bins.clear();
-    for (std::size_t bin = seen.lowest_bin; bin <= seen.highest_bin; ++bin) {
-      seen.latest.bins.push_back(bins[bin].load(kRelaxed));
-    }
+    if (Cell* cell = segment_.Find(half.cells[index].Load())) CopyCell(index, *cell);
   }
-  std::atomic_thread_fence(std::memory_order_acquire);
-  return half.version.load(kRelaxed) == totals.version;
+  std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with BeginWrite.
+  return half.version.load(kRelaxed) == version_;
 }
 
-Tally SeriesReader::TakeCell(CellState& cell) {
-  Tally fresh;
-  double rough_total = 0;
-  std::size_t lowest = 0;
-  std::size_t highest = 0;
-  for (std::size_t i = 0; i < cell.latest.bins.size(); ++i) {
-    const std::size_t bin = cell.latest.first_bin + i;
-    const std::size_t old = bin - cell.taken.first_bin;  // Wraps if the range grew downwards.
-    const std::uint64_t count =
-        cell.latest.bins[i] - (old < cell.taken.bins.size() ? cell.taken.bins[old] : 0);
-    if (count == 0) continue;
-    if (fresh.count == 0) lowest = bin;
-    highest = bin;
-    fresh.bins[bin] = count;
-    fresh.count += count;
-    rough_total += TickBins::Middle(bin) * static_cast<double>(count);
+bool SeriesReader::Copy(SeriesHalf& half) {
+  constexpr int kQuickAttempts = 4;
+  constexpr std::chrono::microseconds kPause{200};
+  std::fill(std::begin(extremes_), std::end(extremes_), Extremes());
+  for (int attempt = 0; !TryCopy(half); ++attempt) {
+    if (attempt < kQuickAttempts) continue;
+    if (patience_ < kPause) return false;
+    patience_ -= kPause;
+    RealOs().Sleep(kPause);
   }
-  if (fresh.count == 0) return fresh;
+  return true;
+}
+
+Histogram SeriesReader::ToHistogram(const CellCopy& copy, std::size_t bins_begin) const {
+  Histogram fresh;
+  double rough_total = 0;
+  for (std::size_t i = bins_begin; i < copy.bins_end; ++i) {
+    fresh.bins[bins_[i].index] = bins_[i].count;
+    fresh.count += bins_[i].count;
+    rough_total += TickBins::Middle(bins_[i].index) * bins_[i].count;
+  }
 
   // The writer's total wraps, and the bins tell how often.
-  const Tick total = cell.latest.total - cell.taken.total;
-  const double wraps =
-      std::max(0.0, std::round((rough_total - static_cast<double>(total)) / 0x1p64));
+  const Tick total = copy.total - copy.cell->taken_total;
+  const double wraps = std::max(0.0, std::round((rough_total - static_cast<double>(total)) / 0x1p64));
   fresh.total_ticks = (static_cast<__uint128_t>(wraps) << 64) + total;
+
   // A value that raced with the last reset of the extremes is known only by its bin.
-  fresh.min_ticks = std::clamp(cell.min, TickBins::Lowest(lowest), TickBins::Highest(lowest));
-  fresh.max_ticks = std::clamp(cell.max, TickBins::Lowest(highest), TickBins::Highest(highest));
+  const std::size_t lowest = bins_[bins_begin].index;
+  const std::size_t highest = bins_[copy.bins_end - 1].index;
+  fresh.min_ticks = std::clamp(extremes_[copy.index].min, TickBins::Lowest(lowest), TickBins::Highest(lowest));
+  fresh.max_ticks = std::clamp(extremes_[copy.index].max, TickBins::Lowest(highest), TickBins::Highest(highest));
   if (fresh.min_ticks > fresh.max_ticks) std::swap(fresh.min_ticks, fresh.max_ticks);
-  cell.min = UINT64_MAX;
-  cell.max = 0;
-  std::swap(cell.taken, cell.latest);
   return fresh;
 }
 
-SeriesTally SeriesReader::TakeHalf(HalfState& state) {
-  SeriesTally fresh{.slow = state.latest.slow - state.taken.slow};
-  for (const auto& [counter, amount] : state.latest.counts) {
-    fresh.counts[counter] = amount - state.taken.counts[counter];
+// The half is marked as taken only after all that can fail.
+void SeriesReader::TakeCopy(SeriesHalf& half, SeriesTotals& fresh) {
+  std::size_t bins_begin = 0;
+  for (const CellCopy& copy : cells_) {
+    if (copy.bins_end > bins_begin) fresh.cells[copy.index].Add(ToHistogram(copy, bins_begin));
+    bins_begin = copy.bins_end;
   }
-  for (auto& [index, cell] : state.cells) {
-    if (Tally tally = TakeCell(cell); tally.count != 0) fresh.cells[index] = std::move(tally);
-  }
-  state.taken = state.latest;
-  return fresh;
+  for (const auto& [index, amount] : amounts_) fresh.counts[static_cast<Counter>(index)] += amount - counters_->taken[index];
+
+  for (const CellCopy& copy : cells_) copy.cell->taken_total = copy.total;
+  for (const NewBin& bin : bins_) *bin.taken += bin.count;
+  for (const auto& [index, amount] : amounts_) counters_->taken[index] = amount;
+  fresh.slow += slow_ - std::exchange(half.taken_slow, slow_);
+  half.taken_version = version_;
 }
 
-SeriesTally SeriesReader::TakeNew(Series& series) {
-  SeriesTally fresh;
+SeriesTotals SeriesReader::TakeNew(Series& series, bool writer_is_dead) {
+  SeriesTotals fresh;
   for (const int side : {0, 1}) {
     SeriesHalf& half = series.halves[side];
-    HalfState& state = halves_[side];
-    if (half.version.load() == state.taken.version) continue;
-    series.writable.store(&series.halves[side ^ 1]);
-    bool copied = false;
-    for (int attempt = 0; attempt < kAttempts && !(copied = TryCopy(half, state)); ++attempt) {
-      if (attempt >= kQuickAttempts) RealOs().Sleep(kPause);
-    }
-    series.writable.store(&series.halves[0]);  // The first half is the warm one.
-    if (copied) fresh.Add(TakeHalf(state));
+    if (writer_is_dead && half.version.load() % 2 == 1) half.EndWrite();
+    if (half.version.load() == half.taken_version) continue;
+    series.writable.Publish(segment_.OffsetOf(series.halves[side ^ 1]));
+    // The first half is the warm one, and the only one that most series ever need memory for.
+    const absl::Cleanup restore = [&] { series.writable.Publish(segment_.OffsetOf(series.halves[0])); };
+    if (Copy(half)) TakeCopy(half, fresh);
   }
   return fresh;
 }

@@ -1,56 +1,64 @@
+// Takes what is new from a thread's statistics. segment/series.h describes the protocol.
+
 #ifndef DWELL_TELEMETRY_STATS_SERIES_READER_H_
 #define DWELL_TELEMETRY_STATS_SERIES_READER_H_
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <map>
+#include <chrono>
 #include <vector>
 
-#include "telemetry/record/series.h"
-#include "telemetry/stats/tally.h"
+#include "telemetry/segment/segment.h"
+#include "telemetry/stats/histogram.h"
 
 namespace dwell::internal {
 
-// The one reader of a Series, whose header describes the protocol. It remembers what it has seen.
+// For one pass over many series. A segment may have only one reader at a time.
 class SeriesReader {
  public:
-  // The whole events that were added since the last call.
-  SeriesTally TakeNew(Series& series);
+  explicit SeriesReader(Segment segment) : segment_(segment) {}
+
+  // The whole events that were added since the last call. If the writer is known to be dead, it
+  // also takes an event that was left half written.
+  SeriesTotals TakeNew(Series& series, bool writer_is_dead = false);
 
  private:
+  struct NewBin {
+    std::uint32_t* taken;
+    std::uint32_t count;
+    std::uint32_t index;
+  };
+
   struct CellCopy {
-    Tick total = 0;
-    std::size_t first_bin = 0;
-    std::vector<std::uint64_t> bins;
+    Cell* cell;
+    std::size_t index;
+    Tick total;
+    std::size_t bins_end;  // In `bins_`.
   };
 
-  struct CellState {
-    CellCopy taken;
-    CellCopy latest;
-    Tick min = UINT64_MAX;  // Of the values that have not been taken yet.
+  struct Extremes {
+    Tick min = UINT64_MAX;
     Tick max = 0;
-    std::size_t lowest_bin = TickBins::kCount;  // Of all values.
-    std::size_t highest_bin = 0;
   };
 
-  struct Totals {
-    std::uint64_t version = SeriesHalf::kNeverWritten;
-    std::uint64_t slow = 0;
-    std::map<Counter, std::uint64_t> counts;
-  };
+  // False if a write overlapped it.
+  bool TryCopy(SeriesHalf& half);
+  void CopyCell(std::size_t index, Cell& cell);
+  bool Copy(SeriesHalf& half);
+  void TakeCopy(SeriesHalf& half, SeriesTotals& fresh);
+  Histogram ToHistogram(const CellCopy& copy, std::size_t bins_begin) const;
 
-  struct HalfState {
-    Totals taken;
-    Totals latest;
-    std::map<std::size_t, CellState> cells;
-  };
+  const Segment segment_;
+  // Writers that were preempted halfway through an event get this long, in all, to finish it. After
+  // that, such a half is left for the next pass.
+  std::chrono::microseconds patience_{100'000};
 
-  static bool TryCopy(SeriesHalf& half, HalfState& state);
-  static Tally TakeCell(CellState& cell);
-  static SeriesTally TakeHalf(HalfState& state);
-
-  std::array<HalfState, 2> halves_;
+  // The copy of one half.
+  std::uint64_t version_ = 0;
+  std::uint64_t slow_ = 0;
+  std::vector<CellCopy> cells_;
+  std::vector<NewBin> bins_;
+  Extremes extremes_[kCellCount];
+  CounterTotals* counters_ = nullptr;
+  std::vector<std::pair<std::size_t, std::uint64_t>> amounts_;
 };
 
 }  // namespace dwell::internal

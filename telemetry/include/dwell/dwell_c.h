@@ -166,9 +166,9 @@ typedef struct dwell_cost {
   uint64_t seq;
   const char* function;
   uint32_t line;
-  void* slot;
+  uint32_t bucket;
   dwell_tick unclaimed_ticks;
-  void* outer_slot;
+  uint32_t outer_bucket;
 } dwell_cost;
 
 // Gives `bucket` the time until dwell_cost_end, less the costs and events within it.
@@ -278,6 +278,7 @@ typedef struct dwell_health {
   uint64_t names_refused;
   uint64_t memory_bytes;
   uint64_t descriptors;
+  uint64_t reentered;
 } dwell_health;
 
 // It owns all that it points to. Events are by resource and then by name; other arrays by name.

@@ -30,7 +30,7 @@ enum class Mode : std::uint8_t {
 };
 
 namespace internal {
-struct Dials;
+struct Managers;
 }  // namespace internal
 
 class alignas(64) ProfileManager {
@@ -54,8 +54,8 @@ class alignas(64) ProfileManager {
   // Starts a new statistics window. Lifetime figures go on.
   DWELL_API void StartWindow() noexcept DWELL_IF_DISABLED();
 
-  // Does now what the calling thread's first such event would do: maps its memory and opens its
-  // counters. Call it after Start.
+  // Does now what the calling thread's first such event would do: takes its memory and its first
+  // baseline. Call it after Start.
   DWELL_API void PrepareThread(EventType type, std::initializer_list<Bucket> buckets = {},
                                std::initializer_list<SpanType> spans = {}) noexcept
       DWELL_IF_DISABLED();
@@ -66,7 +66,7 @@ class alignas(64) ProfileManager {
       DWELL_IF_DISABLED();
 
  private:
-  friend struct internal::Dials;
+  friend struct internal::Managers;
 
   constexpr ProfileManager() = default;
 
@@ -77,11 +77,10 @@ class alignas(64) ProfileManager {
   }
 #endif
 
+  // Copies of the settings in force, where the fast path finds them in one cache line.
   std::atomic<Mode> mode_{Mode::kOff};
-  // No event under this needs a record, whatever its type.
   std::atomic<Tick> trigger_ticks_{0};
   std::atomic<Tick> baseline_interval_ticks_{0};
-  std::atomic<Tick> threshold_ticks_{0};
   std::atomic<std::uint64_t> index_{0};
 };
 

@@ -62,14 +62,15 @@ struct Health {
   std::uint64_t profile_written = 0;  // Profile records that reached their log.
   std::uint64_t profile_dropped = 0;  // Profile records lost to a full ring or a failed write.
   std::uint64_t lines_dropped = 0;    // Readable lines and other records that could not be written.
-  std::uint64_t clock_anomalies = 0;  // Ticks that ran backwards, or a `ready_at` in the future.
-  std::uint64_t unrecorded = 0;       // Events and values past the memory or thread limit.
+  std::uint64_t clock_anomalies = 0;  // Ticks that ran backwards, or a `ready_at` that cannot be.
+  std::uint64_t unrecorded = 0;       // Events and spans past the memory or thread limit.
   std::uint64_t too_deep = 0;         // Events nested deeper than kMaxNesting.
   std::uint64_t abandoned = 0;        // Events that ended on another thread or out of order.
   std::uint64_t tags_dropped = 0;     // Tags past kMaxTags.
   std::uint64_t names_refused = 0;    // Names past their limit, and resource indices out of range.
-  std::uint64_t memory_bytes = 0;     // Mapped for recording threads; less of it is resident.
-  std::uint64_t descriptors = 0;      // Open now.
+  std::uint64_t memory_bytes = 0;     // In use under `limits.memory_bytes`; less is resident.
+  std::uint64_t descriptors = 0;      // Open now in the host's table.
+  std::uint64_t reentered = 0;  // Calls from a signal handler that had interrupted dwell itself.
 };
 
 enum class Period : std::uint8_t {

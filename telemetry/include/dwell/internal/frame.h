@@ -30,34 +30,40 @@ struct Site {
   std::uint32_t line;
 };
 
-// All but `count` and `cell_offset` mean nothing while `count` is 0.
+// A frame refers to a bucket by the value of its handle. This stands for none.
+inline constexpr std::uint32_t kNoBucket = UINT32_MAX;
+
+// All but `count` mean nothing while `count` is 0.
 struct alignas(kBucketStride) BucketSlot {
   DWELL_INLINE void SetLongest(Tick ticks, const Site& site) noexcept {
     max_ticks = ticks;
-    file = site.file;
-    function = site.function;
+    file = reinterpret_cast<std::uintptr_t>(site.file);
+    function = reinterpret_cast<std::uintptr_t>(site.function);
     line = site.line;
   }
 
   // Neighbours are never written together, or GCC would pack them into slower vector stores.
   Tick total_ticks;
   std::uint32_t line;
-  std::uint32_t cell_offset;  // Where the bucket's statistics are.
   Tick max_ticks;
-  const char* file;
+  std::uint32_t next_used;
+  std::uintptr_t file;  // An address, since the text may be unloaded before the event ends.
   std::uint64_t count;
-  const char* function;
-  BucketSlot* next_used;
+  std::uintptr_t function;
 };
 
 struct Frame {
-  DWELL_INLINE BucketSlot& Slot(Bucket bucket) noexcept {
-    return *reinterpret_cast<BucketSlot*>(reinterpret_cast<char*>(buckets) +
-                                          static_cast<unsigned>(bucket));
+  DWELL_INLINE BucketSlot& Slot(std::uint32_t bucket) noexcept {
+    return *reinterpret_cast<BucketSlot*>(reinterpret_cast<char*>(buckets) + bucket);
   }
 
-  // Moves the cursor up to `until`, and gives the slot the ticks between.
-  DWELL_INLINE void Claim(BucketSlot& slot, Tick until, const Site& site) noexcept {
+  // Frames are reused, so the number tells whether one still holds the same event.
+  DWELL_INLINE bool Holds(std::uint64_t event_seq) const noexcept {
+    return DWELL_LIKELY(seq.load(std::memory_order_relaxed) == event_seq);
+  }
+
+  // Moves the cursor up to `until`, and gives the bucket the ticks between.
+  DWELL_INLINE void Claim(std::uint32_t bucket, Tick until, const Site& site) noexcept {
     Tick ticks = until - cursor;
     if (DWELL_UNLIKELY(static_cast<std::int64_t>(ticks) < 0)) {  // The clock stepped back.
       asm volatile("");  // Keeps this a branch, which is cheaper than two conditional moves.
@@ -65,12 +71,13 @@ struct Frame {
       ticks = 0;
     }
     cursor = until;
+    BucketSlot& slot = Slot(bucket);
     if (slot.count == 0) {
       slot.count = 1;
       slot.total_ticks = ticks;
       slot.SetLongest(ticks, site);
       slot.next_used = first_used;
-      first_used = &slot;
+      first_used = bucket;
     } else {
       ++slot.count;
       slot.total_ticks += ticks;
@@ -82,37 +89,13 @@ struct Frame {
   Tick cursor;
   // The event's number on its thread; 0 while the frame is closed.
   std::atomic<std::uint64_t> seq;
-  BucketSlot* first_used;
+  std::uint32_t first_used;  // The head of the list of buckets that have a count.
+  // For the observer.
+  std::atomic<std::uint32_t> open_cost;
+  std::atomic<std::uint32_t> last_lap;
   std::uint64_t used_counters;
-  // For the watchdog.
-  std::atomic<BucketSlot*> open_cost;
-  std::atomic<BucketSlot*> last_lap;
   std::int64_t counts[kMaxCounters];
 };
-
-// The calling thread's innermost open event is in one of these, by the clock that times it. So the
-// test for an open event also chooses the clock.
-struct OpenFrames {
-  Frame* on_cpu_ticks;
-  Frame* on_other_clock;
-};
-
-DWELL_EXPORT extern DWELL_THREAD_LOCAL OpenFrames open_frames;
-
-// Reads the clock of `frame`, if that is the calling thread's innermost event.
-DWELL_INLINE bool ReadTicksIn(const Frame* frame, Tick& now) noexcept {
-  if constexpr (kCompiledIn) {
-    if (DWELL_LIKELY(frame == open_frames.on_cpu_ticks)) {
-      now = ReadCpuTicks();
-      return true;
-    }
-    if (frame == open_frames.on_other_clock) {
-      now = ReadOtherClock();
-      return true;
-    }
-  }
-  return false;
-}
 
 }  // namespace dwell::internal
 

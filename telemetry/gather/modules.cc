@@ -1,0 +1,74 @@
+#include "telemetry/gather/modules.h"
+
+#include <fmt/format.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <span>
+
+
+#include "telemetry/os/real_os.h"
+
+namespace dwell::internal {
+namespace {
+
+constinit std::mutex loader_mutex;
+
+int AddModule(dl_phdr_info* info, std::size_t /*size*/, void* modules) {
+  ModuleMap::Module module{.path = info->dlpi_name, .bias = info->dlpi_addr};
+  for (int i = 0; i < info->dlpi_phnum; ++i) {
+    const ElfW(Phdr)& segment = info->dlpi_phdr[i];
+    const std::uint64_t begin = info->dlpi_addr + segment.p_vaddr;
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0) {
+      module.code_begin = std::min(module.code_begin, begin);
+      module.code_end = std::max<std::uint64_t>(module.code_end, begin + segment.p_memsz);
+    } else if (segment.p_type == PT_NOTE && module.build_id.empty()) {
+      module.build_id = ModuleMap::BuildIdIn({reinterpret_cast<const char*>(begin), segment.p_memsz}, segment.p_align);
+    }
+  }
+  static_cast<std::vector<ModuleMap::Module>*>(modules)->push_back(std::move(module));
+  return 0;
+}
+
+}  // namespace
+
+std::string ModuleMap::BuildIdIn(std::string_view notes, std::size_t alignment) {
+  const auto padded = [unit = std::size_t{alignment == 8 ? 8U : 4U}](std::size_t bytes) { return (bytes + unit - 1) & -unit; };
+  for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= notes.size();) {
+    ElfW(Nhdr) note;
+    std::memcpy(&note, &notes[at], sizeof note);
+    const std::size_t value = padded(at + sizeof note + note.n_namesz);
+    if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && value + note.n_descsz <= notes.size() &&
+        std::memcmp(&notes[at + sizeof note], "GNU", 4) == 0) {
+      return fmt::format("{:02x}", fmt::join(std::span(reinterpret_cast<const unsigned char*>(notes.data()) + value, note.n_descsz), ""));
+    }
+    at = padded(value + note.n_descsz);
+  }
+  return "";
+}
+
+ModuleMap ModuleMap::OfThisProcess() {
+  std::vector<Module> modules;
+  {
+    const std::lock_guard lock(loader_mutex);
+    dl_iterate_phdr(AddModule, &modules);
+  }
+  if (!modules.empty() && modules[0].path.empty()) modules[0].path = ExecutablePath();
+  return ModuleMap(std::move(modules));
+}
+
+const ModuleMap::Module* ModuleMap::Find(std::uint64_t address) const {
+  for (const Module& module : modules_) {
+    if (address >= module.code_begin && address < module.code_end) return &module;
+  }
+  return nullptr;
+}
+
+void ModuleMap::LockForFork() noexcept { loader_mutex.lock(); }
+
+void ModuleMap::UnlockAfterFork() noexcept { loader_mutex.unlock(); }
+
+}  // namespace dwell::internal

@@ -1,0 +1,45 @@
+// Turns addresses into a form that outlasts address-space randomisation.
+
+#ifndef DWELL_TELEMETRY_GATHER_MODULES_H_
+#define DWELL_TELEMETRY_GATHER_MODULES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dwell::internal {
+
+// The code that was loaded when this was made.
+class ModuleMap {
+ public:
+  struct Module {
+    std::string path;
+    std::string build_id;  // Hex; empty if it was linked without one.
+    std::uint64_t bias = 0;
+    std::uint64_t code_begin = UINT64_MAX;
+    std::uint64_t code_end = 0;
+  };
+
+  explicit ModuleMap(std::vector<Module> modules) : modules_(std::move(modules)) {}
+  static ModuleMap OfThisProcess();
+
+  // The module whose code holds the address. The address less its bias is the one in its ELF file.
+  const Module* Find(std::uint64_t address) const;
+
+  // The build id in an ELF segment of notes, in hex; empty if it has none.
+  static std::string BuildIdIn(std::string_view notes, std::size_t alignment);
+
+  // A fork while the map is being made would leave the child's dynamic loader locked.
+  static void LockForFork() noexcept;
+  static void UnlockAfterFork() noexcept;
+
+ private:
+  std::vector<Module> modules_;
+};
+
+}  // namespace dwell::internal
+
+#endif  // DWELL_TELEMETRY_GATHER_MODULES_H_

@@ -1,0 +1,147 @@
+// The fast path. Each function is a short straight run, with unlikely exits into the full path.
+//
+// It makes no system call and takes no lock. It follows offsets unchecked, since only this process
+// can write an embedded segment. It is written once for both kinds of clock, so tests on a fake
+// clock run the same code as a daemon does.
+
+#include "dwell/event.h"
+#include "telemetry/record/frames.h"
+#include "telemetry/record/full_path.h"
+#include "telemetry/record/managers.h"
+#include "telemetry/record/this_thread.h"
+
+namespace dwell::internal {
+namespace {
+
+struct OnCpuTicks {
+  DWELL_INLINE static Tick Now() { return ReadCpuTicks(); }
+  DWELL_INLINE static std::intptr_t Word(Ticket ticket) { return ticket.word(); }
+};
+
+struct OnOtherClock {
+  DWELL_INLINE static Tick Now() { return ReadOtherClock(); }
+  DWELL_INLINE static std::intptr_t Word(Ticket ticket) { return ~ticket.word(); }
+};
+
+template <typename T>
+DWELL_INLINE T& At(char* base, Offset<T> offset) {
+  return *reinterpret_cast<T*>(base + offset.bytes);
+}
+
+// The thread is marked busy, and has no open event.
+template <typename Clock>
+DWELL_INLINE Ticket BeginQuickly(ThreadSlot& slot, ProfileManager& profile, EventType type, Tick ready_at) {
+  char* base = this_thread.segment_base;
+  const Offset<Series> series = At(base, slot.rows[Managers::QuickIndexOf(profile)]).series[Index(type)];
+  const Tick now = Clock::Now();
+  // Start asks every thread to check, so a change of clock or of segment leads to the full path too.
+  if (DWELL_UNLIKELY(!series) || DWELL_UNLIKELY(ready_at > now) ||
+      slot.IsCheckDue(now, Managers::BaselineIntervalTicks(profile))) {
+    return BeginInFull(profile, type, ready_at, nullptr, nullptr);
+  }
+  const Tick trigger_at = (ready_at != kNoTick ? ready_at : now) + Managers::TriggerTicks(profile);
+  const Ticket ticket{&slot.outermost, OpenFrame(slot, slot.outermost, At(base, series).id, ready_at, now, trigger_at)};
+  SetInnermost(Clock::Word(ticket));
+  return ticket;
+}
+
+__attribute__((noinline)) Ticket BeginOffCpuTicks(ProfileManager& profile, EventType type, Tick ready_at) {
+  if (this_thread.slot == nullptr) return BeginInFull(profile, type, ready_at, nullptr, nullptr);
+  return BeginQuickly<OnOtherClock>(*this_thread.slot, profile, type, ready_at);
+}
+
+// A value's place in a histogram.
+struct Bin {
+  // False unless the value lies within its cell's extremes, and has a block of bins already.
+  DWELL_INLINE bool Find(char* base, const SharedOffset<Cell>& offset, Tick ticks) {
+    cell = &At(base, offset.Peek());
+    if (!cell->IsWithinExtremes(ticks)) return false;
+    const std::size_t index = TickBins::QuickIndex(ticks);
+    const Offset<BinBlock> block = cell->blocks[index / kBinsPerBlock].Peek();
+    count = &At(base, block).counts[index % kBinsPerBlock];
+    return DWELL_LIKELY(block);
+  }
+
+  DWELL_INLINE void Add(Tick ticks) const {
+    Increment(*count);
+    Increase(cell->total, ticks);
+  }
+
+  Cell* cell = nullptr;
+  std::atomic<std::uint32_t>* count = nullptr;
+};
+
+DWELL_INLINE void AddCounts(OpenEvent& event, CounterTotals& totals) {
+  totals.used.store(Peek(totals.used) | event.used_counters, std::memory_order_relaxed);
+  ForEachUsedCounter(event.used_counters, [&](std::size_t index) {
+    Increase(totals.amounts[index], event.counts[index]);
+    event.counts[index] = 0;
+  });
+  event.used_counters = 0;
+}
+
+// Only an event that took the fast path of Begin and had none nested in it has a `trigger_at`. So
+// past that test, its frame is its slot's outermost.
+template <typename Clock>
+DWELL_INLINE void EndQuickly(Ticket ticket) {
+  MarkBusy();
+  const Tick ended_at = Clock::Now();
+  auto& event = static_cast<OpenEvent&>(*ticket.frame);
+  if (!event.Holds(ticket.seq) || DWELL_UNLIKELY(ended_at >= event.trigger_at) || DWELL_UNLIKELY(ended_at < event.cursor)) {
+    SetInnermost(Clock::Word(ticket));
+    return End(ticket, ended_at);
+  }
+  CloseFrame(event);
+
+  char* base = this_thread.segment_base;
+  const auto& slot = reinterpret_cast<const ThreadSlot&>(event);
+  const PastEvent past{ticket.seq, Peek(event.begin), ended_at - Peek(event.begin), {Peek(event.series_id)}};
+  Remember((&At(base, slot.history))[ticket.seq & slot.history_mask], past);
+
+  SeriesHalf& half = At(base, At(base, past.id.series()).writable.Peek());
+  half.BeginWrite();
+  for (std::uint32_t bucket = event.first_used; bucket != kNoBucket;) {
+    BucketSlot& used = event.Slot(bucket);
+    Bin bin;
+    if (!bin.Find(base, half.cells[kFirstBucketCell + bucket / kBucketStride], used.total_ticks)) {
+      return FinishWrite(event, half, past.cost_ticks, bucket);
+    }
+    bin.Add(used.total_ticks);
+    used.count = 0;
+    bucket = used.next_used;
+  }
+  Bin cost;
+  if (!cost.Find(base, half.cells[kCostCell], past.cost_ticks) ||
+      (DWELL_UNLIKELY(event.used_counters != 0) && !half.counters.Peek())) {
+    return FinishWrite(event, half, past.cost_ticks, kNoBucket);
+  }
+  if (DWELL_LIKELY(event.ready_at != kNoTick)) {
+    const Tick delay_ticks = past.begin - event.ready_at;
+    Bin delay;
+    if (!delay.Find(base, half.cells[kDelayCell], delay_ticks)) return FinishWrite(event, half, past.cost_ticks, kNoBucket);
+    delay.Add(delay_ticks);
+  }
+  cost.Add(past.cost_ticks);
+  if (DWELL_UNLIKELY(event.used_counters != 0)) AddCounts(event, At(base, half.counters.Peek()));
+  half.EndWrite();
+  event.first_used = kNoBucket;
+  SetInnermost(0);
+}
+
+}  // namespace
+
+Ticket Begin(ProfileManager& profile, EventType type, Tick ready_at) noexcept {
+  if (DWELL_UNLIKELY(innermost != 0)) return BeginNested(profile, type, ready_at, nullptr);
+  MarkBusy();
+  ThreadSlot* slot = this_thread.slot_on_cpu_ticks;
+  if (DWELL_UNLIKELY(slot == nullptr)) return BeginOffCpuTicks(profile, type, ready_at);
+  return BeginQuickly<OnCpuTicks>(*slot, profile, type, ready_at);
+}
+
+void EndInnermost(Ticket ticket) noexcept { EndQuickly<OnCpuTicks>(ticket); }
+
+void EndOther(Ticket ticket) noexcept {
+  innermost == OnOtherClock::Word(ticket) ? EndQuickly<OnOtherClock>(ticket) : End(ticket, Now());
+}
+
+}  // namespace dwell::internal

@@ -1,0 +1,217 @@
+#include "telemetry/record/full_path.h"
+
+#include <algorithm>
+
+#include "telemetry/format/text.h"
+#include "telemetry/record/frames.h"
+#include "telemetry/record/managers.h"
+#include "telemetry/record/recorder.h"
+#include "telemetry/record/run_services.h"
+#include "telemetry/record/series_writer.h"
+#include "telemetry/record/slotless_events.h"
+#include "telemetry/record/slots.h"
+#include "telemetry/record/this_thread.h"
+
+namespace dwell {
+namespace internal {
+namespace {
+
+using format::HealthCounter;
+
+// Calls step(open) with the thread marked busy, where `open` is its innermost event or null. A
+// signal handler that has interrupted dwell gets no further than this.
+template <typename Step>
+void WhileBusy(const Step& step) {
+  const std::intptr_t word = innermost;
+  if (word == kBusy) return CountReentry();
+  MarkBusy();
+  step(EventOf(word));
+  SetInnermost(word);
+}
+
+bool IsRunning() {
+  const Segment* segment = attachment.segment.load();
+  return segment != nullptr && segment->header().run_number.load() != 0;
+}
+
+bool IsOwn(const OpenEvent& event) {
+  return this_thread.slot != nullptr && this_thread.segment->FrameOf(*this_thread.slot, event.depth) == &event;
+}
+
+// The order matters: whoever asks for a check first changes what is to be checked.
+void Check(std::size_t resource, OpenEvent* open, Tick now) {
+  const Segment segment = *this_thread.segment;
+  ThreadSlot& slot = *this_thread.slot;
+  if (this_thread.segment != attachment.segment.load()) return;  // Until its open events have ended.
+  slot.checked_at.store(now);
+  const BorrowedServices run;
+  if (!run) return;
+  const bool woke_scanner = segment.header().doorbell.WakeIfParked(now);
+  run->OpenOrCloseOwnCounters(slot, resource);
+  HostThreadServices services(slot);
+  Recorder(segment, slot, kEmbeddedProcess, services).Check(resource, open, woke_scanner);
+}
+
+Ticket OpenEventIn(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at, OpenEvent*& open) {
+  while (open != nullptr && open->orphaned_seq.load() == open->seq.load()) open = Abandon(*open);
+  if (!IsRunning()) return {};
+  const std::size_t resource = Managers::IndexOf(profile);
+  const std::size_t depth = open != nullptr ? open->depth + 1 : 0;
+  if (depth == kMaxNesting) {
+    CountLoss(HealthCounter::kTooDeep);
+    return {};
+  }
+  OpenEvent* event = EnsureSlot(open != nullptr) ? FindOrAddFrame(*this_thread.segment, *this_thread.slot, depth) : nullptr;
+  ThreadSlot* slot = this_thread.slot;
+  const SeriesId id = event != nullptr ? FindOrAddSeries(*this_thread.segment, *slot, resource, type) : SeriesId::Of(resource, type, {});
+
+  Tick now = Now();
+  if (event != nullptr && slot->IsCheckDue(now, Managers::BaselineIntervalTicks(profile))) {
+    Check(resource, open, now);
+    now = Now();
+  }
+  if (began_at != nullptr) now = *began_at;
+  if (ready_at > now) {
+    CountLoss(HealthCounter::kClockAnomalies);
+    ready_at = kNoTick;
+  }
+  if (event == nullptr) return BeginSlotless(id, ready_at, now);
+  this_thread.slot_on_cpu_ticks = use_cpu_ticks.load(std::memory_order_relaxed) ? slot : nullptr;
+  open = event;
+  return {event, OpenFrame(*slot, *event, id, ready_at, now, /*trigger_at=*/0)};
+}
+
+void AddSpanTo(SeriesId id, SpanType span, Tick began_at, Tick ended_at) {
+  if (began_at == kNoTick) return;
+  if (ended_at < began_at) return CountLoss(HealthCounter::kClockAnomalies);
+  const Segment* segment = this_thread.segment;
+  if (!id.series() || !AddValue(*segment, segment->At(id.series()), kFirstSpanCell + Index(span), ended_at - began_at)) {
+    CountLoss(HealthCounter::kUnrecorded);
+  }
+}
+
+}  // namespace
+
+Ticket BeginInFull(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at, OpenEvent* parent) noexcept {
+  DWELL_ASSERT(innermost == kBusy);
+  const Ticket ticket = OpenEventIn(profile, type, ready_at, began_at, parent);
+  SetInnermost(WordOf(parent));
+  return ticket;
+}
+
+Ticket BeginNested(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at) noexcept {
+  const std::intptr_t word = innermost;
+  if (word == kBusy) {
+    CountReentry();
+    return {};
+  }
+  MarkBusy();
+  return BeginInFull(profile, type, ready_at, began_at, EventOf(word));
+}
+
+Ticket BeginAt(ProfileManager& profile, EventType type, Tick ready_at, Tick began_at) noexcept {
+  return BeginNested(profile, type, ready_at, &began_at);
+}
+
+void FinishWrite(OpenEvent& event, SeriesHalf& half, Tick cost_ticks, std::uint32_t bucket) noexcept {
+  DWELL_ASSERT(innermost == kBusy && half.version.load() % 2 == 1);
+  if (!AddEvent(*this_thread.segment, half, event, cost_ticks, bucket)) CountLoss(HealthCounter::kUnrecorded);
+  half.EndWrite();
+  ClearFrame(event);
+  SetInnermost(0);
+}
+
+void End(Ticket ticket, Tick ended_at) noexcept {
+  if (IsSlotless(ticket)) return WhileBusy([&](OpenEvent* /*open*/) { EndSlotless(ticket, ended_at); });
+  auto& event = static_cast<OpenEvent&>(*ticket.frame);
+  if (event.seq.load() != ticket.seq) return;  // It was abandoned, and counted then.
+  const std::intptr_t word = innermost;
+  if (word == kBusy || !IsOwn(event)) {
+    event.orphaned_seq.store(ticket.seq);
+    return CountLoss(word == kBusy ? HealthCounter::kReentered : HealthCounter::kAbandoned);
+  }
+  MarkBusy();
+  for (OpenEvent* open = EventOf(word); open != nullptr && open != &event;) open = Abandon(*open);
+
+  const Segment segment = *this_thread.segment;
+  ThreadSlot& slot = *this_thread.slot;
+  HostThreadServices services(slot);
+  Recorder(segment, slot, kEmbeddedProcess, services).End(event, ended_at);
+  if (Doorbell& doorbell = segment.header().doorbell; doorbell.has_work.load() != 0) doorbell.WakeIfParked(ended_at);
+  SetInnermost(WordOf(segment.FrameOf(slot, std::size_t{event.depth} - 1)));
+}
+
+bool IsOpenHere(Ticket ticket) noexcept {
+  if (innermost == kBusy) {
+    CountReentry();
+    return false;
+  }
+  return !IsSlotless(ticket) && ticket.frame->Holds(ticket.seq) && IsOwn(static_cast<OpenEvent&>(*ticket.frame));
+}
+
+void AddTag(Ticket ticket, std::string_view key, std::string_view value) noexcept {
+  if (!IsOpenHere(ticket)) return;
+  WhileBusy([&](OpenEvent* /*open*/) {
+    auto& event = static_cast<OpenEvent&>(*ticket.frame);
+    key = format::CutAtCharacter(key, kMaxTagKeyBytes);
+    value = format::CutAtCharacter(value, kMaxTagValueBytes);
+    OpenEvent::Tag* tag = std::find_if(event.tags, event.tags + event.tag_count, [key](const auto& old) {
+      return std::string_view(old.key, old.key_size) == key;
+    });
+    if (tag == std::end(event.tags)) return CountLoss(HealthCounter::kTagsDropped);
+    if (tag == event.tags + event.tag_count) ++event.tag_count;
+    tag->key_size = static_cast<std::uint8_t>(key.copy(tag->key, key.size()));
+    tag->value_size = static_cast<std::uint8_t>(value.copy(tag->value, value.size()));
+  });
+}
+
+void AddCost(Ticket ticket, Bucket bucket, Tick ticks, Site site) noexcept {
+  if (!IsOpenHere(ticket)) return;
+  WhileBusy([&](OpenEvent* /*open*/) {
+    // A difference taken the wrong way round is near 2^64.
+    Frame& frame = *ticket.frame;
+    if (ticks > INT64_MAX || ticks > UINT64_MAX - frame.cursor) return CountLoss(HealthCounter::kClockAnomalies);
+    frame.Claim(static_cast<std::uint32_t>(bucket), frame.cursor + ticks, site);
+  });
+}
+
+void AddSpan(Ticket ticket, SpanType span, Tick began_at) noexcept {
+  if (!IsOpenHere(ticket)) return;
+  WhileBusy([&](OpenEvent* /*open*/) { AddSpanTo(static_cast<OpenEvent&>(*ticket.frame).id(), span, began_at, Now()); });
+}
+
+}  // namespace internal
+
+void ProfileManager::RecordSpan(EventType type, SpanType span, Tick began_at, Tick ended_at) noexcept {
+  using namespace internal;
+  if (mode() == Mode::kOff) return;
+  WhileBusy([&](OpenEvent* open) {
+    if (!IsRunning()) return;
+    if (!EnsureSlot(open != nullptr)) return CountLoss(HealthCounter::kUnrecorded);
+    AddSpanTo(FindOrAddSeries(*this_thread.segment, *this_thread.slot, index(), type), span, began_at, ended_at);
+  });
+}
+
+void ProfileManager::PrepareThread(EventType type, std::initializer_list<Bucket> buckets,
+                                   std::initializer_list<SpanType> spans) noexcept {
+  using namespace internal;
+  WhileBusy([&](OpenEvent* open) {
+    if (index() < 0 || !IsRunning() || !EnsureSlot(open != nullptr)) return;
+    const Segment segment = *this_thread.segment;
+    ThreadSlot& slot = *this_thread.slot;
+    if (Series* series = segment.Find(FindOrAddSeries(segment, slot, index(), type).series())) {
+      PrepareCell(segment, *series, kDelayCell);
+      PrepareCell(segment, *series, kCostCell);
+      for (const Bucket bucket : buckets) PrepareCell(segment, *series, kFirstBucketCell + Index(bucket));
+      for (const SpanType span : spans) PrepareCell(segment, *series, kFirstSpanCell + Index(span));
+    }
+    TouchPages(slot.outermost.buckets, sizeof slot.outermost.buckets);
+    const std::span<char> ring = FindOrAddMemory(segment, slot.slow_ring, Use::kSlowRing);
+    if (!ring.empty() && slot.slow_ring.empty()) TouchPages(ring.data(), kMaxCaptureBytes);
+    if (mode() == Mode::kProfile) FindOrAddMemory(segment, slot.profile_ring, Use::kProfileRing);
+    Check(index(), open, Now());
+    if (open == nullptr) this_thread.slot_on_cpu_ticks = use_cpu_ticks.load(std::memory_order_relaxed) ? &slot : nullptr;
+  });
+}
+
+}  // namespace dwell

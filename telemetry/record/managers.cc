@@ -1,0 +1,37 @@
+#include "telemetry/record/managers.h"
+
+#include "telemetry/record/name_registry.h"
+
+namespace dwell {
+namespace internal {
+
+constinit ProfileManager Managers::all[kMaxResources + 1];
+
+void Managers::Copy(std::size_t index, const SharedSettings::Resource& settings) noexcept {
+  DWELL_ASSERT(index < kMaxResources);
+  ProfileManager& profile = all[index];
+  profile.index_.store(index, std::memory_order_relaxed);
+  // The fast path can bin no larger value.
+  profile.trigger_ticks_.store(std::min(settings.trigger_ticks.load(), TickBins::kQuickLimit), std::memory_order_relaxed);
+  profile.baseline_interval_ticks_.store(settings.baseline_interval_ticks.load(), std::memory_order_relaxed);
+  profile.mode_.store(settings.mode.load());
+}
+
+void Managers::TurnAllOff() noexcept {
+  for (ProfileManager& profile : all) profile.mode_.store(Mode::kOff);
+}
+
+}  // namespace internal
+
+ProfileManager& ProfileManager::Get(int index) noexcept {
+  if (index >= 0 && index < kMaxResources) return internal::Managers::At(index);
+  internal::CountRefusedName();
+  return internal::Managers::At(kMaxResources);
+}
+
+int ProfileManager::index() const noexcept {
+  const auto index = static_cast<int>(internal::Managers::IndexOf(*this));
+  return index < kMaxResources ? index : -1;
+}
+
+}  // namespace dwell

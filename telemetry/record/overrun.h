@@ -1,0 +1,51 @@
+// The way of one event to the reporter, once it has passed its resource's trigger.
+
+#ifndef DWELL_TELEMETRY_RECORD_OVERRUN_H_
+#define DWELL_TELEMETRY_RECORD_OVERRUN_H_
+
+#include "telemetry/record/recorder.h"
+
+namespace dwell::internal {
+
+class Overrun {
+ public:
+  Overrun(Recorder& recorder, OpenEvent& event, const PastEvent& past) noexcept
+      : recorder_(recorder), event_(event), past_(past) {}
+
+  // Hands over whatever records the event needs, or counts their loss. Returns whether it was slow.
+  bool Capture() noexcept;
+
+ private:
+  using Items = std::uint16_t[CaptureHead::kSectionCount];
+
+  Tick delay_ticks() const noexcept { return event_.ready_at == kNoTick ? 0 : past_.begin - event_.ready_at; }
+
+  void OfferSlow() noexcept;
+  void OfferProfile() noexcept;
+  void Lose(std::atomic<std::uint64_t> LossCounts::*count) noexcept;
+  void ReadEnd() noexcept;
+  // The most that each section needs. Returns the most that the capture does.
+  std::size_t Measure(bool slow, Items& items) const noexcept;
+  // Returns the size that it came to.
+  std::size_t Write(const Items& items, char* bytes) const noexcept;
+  void WriteHead(CaptureHead& head) const noexcept;
+
+  Recorder& recorder_;
+  OpenEvent& event_;
+  const PastEvent& past_;
+  Tick threshold_ticks_ = 0;
+  bool only_late_ = false;
+  bool tried_end_ = false;
+  Reading end_{};
+};
+
+// Counts an event that gets no record. `slot` may be null.
+void CountLostEvent(Segment segment, std::size_t process, ThreadSlot* slot, SeriesId id,
+                    std::atomic<std::uint64_t> LossCounts::*count) noexcept;
+
+// As Mailboxes::Claim, and counts the capture that it displaces.
+Mailboxes::Claimed ClaimMailbox(Segment segment, Tick cost_ticks) noexcept;
+
+}  // namespace dwell::internal
+
+#endif  // DWELL_TELEMETRY_RECORD_OVERRUN_H_

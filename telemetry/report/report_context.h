@@ -1,0 +1,43 @@
+#ifndef DWELL_TELEMETRY_REPORT_REPORT_CONTEXT_H_
+#define DWELL_TELEMETRY_REPORT_REPORT_CONTEXT_H_
+
+#include "telemetry/gather/gatherer.h"
+#include "telemetry/observe/scanner.h"
+#include "telemetry/report/loss_counter.h"
+#include "telemetry/report/record_clock.h"
+#include "telemetry/sink/log_writer.h"
+
+namespace dwell::internal {
+
+// What the parts of the reporter share.
+struct ReportContext {
+  // Queues a line that is not about one event. Its loss is counted against `process`.
+  void Post(const std::shared_ptr<WatchedProcess>& process, std::string line, std::string readable = "") const {
+    log.Post({.lane = LogLane::kAccounts, .lines = std::move(line), .readable = std::move(readable), .when_done = [process](std::size_t written) {
+                if (written == 0) process->Count(format::HealthCounter::kLinesDropped);
+              }});
+  }
+  void Say(std::string readable) const { log.Post({.lane = LogLane::kAccounts, .readable = std::move(readable)}); }
+
+  const RunSetup& setup;
+  RunState& state;
+  Scanner& scanner;
+  Gatherer& gatherer;
+  LossCounter& losses;
+  LogWriter& log;
+  RecordClock clock;
+};
+
+// How far the scanner and the gatherer have got. All that they will find on an event that ended
+// in an earlier round is there.
+struct Progress {
+  std::uint64_t scanned_round = UINT64_MAX;
+  std::uint64_t gathered_round = UINT64_MAX;
+};
+
+// A record waits this long for either of them, and no longer.
+inline constexpr std::int64_t kEvidenceDeadlineNs = 100'000'000;
+
+}  // namespace dwell::internal
+
+#endif  // DWELL_TELEMETRY_REPORT_REPORT_CONTEXT_H_

@@ -1,0 +1,73 @@
+// Turns slow events and stuck ones into records.
+//
+// A capture is taken from its ring as soon as the scanner has read its thread once more. It then
+// passes the rate limit, waits for its evidence, and is diagnosed and queued for the log.
+
+#ifndef DWELL_TELEMETRY_REPORT_SLOW_REPORTER_H_
+#define DWELL_TELEMETRY_REPORT_SLOW_REPORTER_H_
+
+#include <deque>
+#include <optional>
+
+#include "telemetry/report/event_records.h"
+#include "telemetry/report/rate_limiter.h"
+#include "telemetry/report/report_context.h"
+#include "telemetry/report/wave_causes.h"
+
+namespace dwell::internal {
+
+class SlowReporter {
+ public:
+  explicit SlowReporter(ReportContext& context);
+
+  // Returns when it should be called again at the latest, if it should.
+  std::optional<std::int64_t> Round(const Progress& progress, std::int64_t now_ns);
+  // Lets what waits for the rate limit through, for a process that has ended or for all.
+  void ReleaseWaiting(const WatchedProcess* process);
+
+  const RunqueueWaves& runqueue_waves() const { return runqueue_waves_; }
+
+ private:
+  struct Pending {
+    SlowEventReceipt receipt;
+    Capture capture;
+    Measurement measurement;
+    std::int64_t deadline_ns;
+  };
+
+  struct PendingStuck {
+    StuckEvent stuck;
+    std::int64_t deadline_ns;
+  };
+
+  enum class Intake : std::uint8_t { kLoaded, kInvalid, kTooNew };
+
+  Intake Load(std::span<const char> bytes, const Progress& progress) noexcept;
+  void TakeCaptures(const Progress& progress, std::int64_t now_ns);
+  void Admit(std::int64_t now_ns);
+  void TakeStuck(std::int64_t now_ns);
+  void WriteSlow(Pending& pending, bool gathered);
+  void WriteStuck(const StuckEvent& stuck, bool gathered);
+  // Says in the record which evidence did not come.
+  void NoteMissing(format::Gathered& fields, bool gathered, Tick from, Tick to) const;
+  void TellOfMissingDescriptors(const Measurement& measurement);
+
+  ReportContext& context_;
+  const EventRecords records_;
+  Capture loaded_;
+  bool left_any_ = false;  // In the segment, for being too new.
+  RateLimiter<Pending> limiter_;
+  std::deque<Pending> pending_;
+  TokenBucket stuck_tokens_;
+  decltype(Scanner::stuck)::Batch stuck_batch_;
+  std::deque<PendingStuck> pending_stuck_;
+  RunqueueWaves runqueue_waves_;
+  bool told_of_descriptors_ = false;
+};
+
+// What held the event's process up: during its cost or, if it was only late, its delay.
+Interference InterferenceWith(const CaptureHead& head, const ReportContext& context);
+
+}  // namespace dwell::internal
+
+#endif  // DWELL_TELEMETRY_REPORT_SLOW_REPORTER_H_

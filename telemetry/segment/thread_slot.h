@@ -1,0 +1,147 @@
+// All that one recording thread shares with the observer. When the thread ends, the next new thread
+// takes its slot over, statistics and all, so memory follows the number of threads alive at once.
+
+#ifndef DWELL_TELEMETRY_SEGMENT_THREAD_SLOT_H_
+#define DWELL_TELEMETRY_SEGMENT_THREAD_SLOT_H_
+
+#include <atomic>
+#include <cstdint>
+
+#include "dwell/event.h"
+#include "telemetry/segment/capture_ring.h"
+#include "telemetry/segment/offset.h"
+#include "telemetry/segment/series.h"
+#include "telemetry/segment/usage.h"
+
+namespace dwell::internal {
+
+// An open event. The observer reads the atomic members, and then checks that `seq` still holds.
+struct OpenEvent : Frame {
+  struct Tag {
+    std::uint8_t key_size;
+    std::uint8_t value_size;
+    char key[kMaxTagKeyBytes];
+    char value[kMaxTagValueBytes];
+  };
+
+  Tick began_at() const noexcept { return begin.load(std::memory_order_relaxed); }
+  SeriesId id() const noexcept { return {series_id.load(std::memory_order_relaxed)}; }
+
+  // Ordered as in BucketSlot.
+  Tick ready_at;
+  std::atomic<Tick> begin;
+  Tick trigger_at;  // Ending before this, it needs no record. 0 to force the full path.
+  std::atomic<std::uint64_t> series_id;
+  std::uint64_t tag_count;
+  Tick nested_ticks;
+  std::uint32_t depth;
+  // Set to `seq` by another thread that was handed the Event and ended it.
+  std::atomic<std::uint64_t> orphaned_seq;
+  Tag tags[kMaxTags];
+  // The baseline that this event began under, kept here if a nested event took a newer one.
+  std::uint64_t kept_for_seq;
+  Reading kept_baseline;
+};
+
+// An event that has ended, in the form that is quickest to store.
+struct HistoryEntry {
+  PastEvent Load() const noexcept { return {Peek(seq), Peek(begin), Peek(cost_ticks), {Peek(series_id)}}; }
+
+  std::atomic<std::uint64_t> seq;
+  std::atomic<Tick> begin;
+  std::atomic<Tick> cost_ticks;
+  std::atomic<std::uint64_t> series_id;
+};
+
+// The readings that a thread takes of itself.
+struct OwnReadings {
+  Reading baseline;
+  Reading previous;
+  std::uint64_t slow_events;  // As of the baseline.
+  // For ReadBudget.
+  Tick debt_ticks;
+  Tick paid_until;
+  Tick last_cost_ticks;
+};
+
+// The late events of one wave that got no record. record/waves.h explains waves.
+struct WaveCount {
+  std::atomic<std::uint64_t> first_seq;
+  std::atomic<std::uint64_t> culprit_seq;
+  std::atomic<Tick> max_delay_ticks;
+  std::atomic<Tick> wave_ticks;
+  std::atomic<std::uint32_t> count;  // The reporter takes it. If it falls behind by all of
+                                     // `WaveState::counts`, it lists one under the wrong wave.
+  std::atomic<std::uint8_t> cause;
+  std::atomic<std::uint8_t> resource;
+};
+
+struct WaveState {
+  PastEvent culprit;  // The latest event that was slow by its own cost.
+  Lateness lateness;  // Of the current wave.
+  std::uint64_t size;
+  Tick ends_at;
+  Tick explains_ticks;
+  std::uint32_t newest_count;
+  WaveCount counts[32];
+};
+
+// Which process a slot belongs to, and whether one of its threads is using it.
+struct SlotOwner {
+  static constexpr std::uint32_t kNobody = 0;
+
+  static constexpr std::uint32_t Idle(std::size_t process) noexcept {
+    return static_cast<std::uint32_t>(process + 1) * 2;
+  }
+  static constexpr std::uint32_t InUse(std::size_t process) noexcept { return Idle(process) + 1; }
+  static constexpr bool IsInUse(std::uint32_t owner) noexcept { return owner % 2 == 1; }
+  // Out of range for kNobody.
+  static constexpr std::size_t Process(std::uint32_t owner) noexcept { return std::size_t{owner} / 2 - 1; }
+};
+
+struct ThreadSlot {
+  // As `checked_at`, it sends the thread's next event down the full path.
+  static constexpr Tick kLongAgo = Tick{1} << 63;
+
+  // Whether an event that begins now must take the full path. A clock that stepped back wraps the
+  // difference, and so says yes.
+  DWELL_INLINE bool IsCheckDue(Tick now, Tick interval_ticks) const noexcept {
+    const Tick elapsed = now - Peek(checked_at);
+    return DWELL_UNLIKELY(elapsed >= interval_ticks) && elapsed >= Peek(hold_ticks);
+  }
+
+  // What every event touches. The outermost frame is first, so that its address is the slot's.
+  OpenEvent outermost;
+  std::atomic<std::uint64_t> last_seq;
+  std::atomic<Tick> checked_at;
+  std::atomic<Tick> hold_ticks;  // While it is in debt, no check is due.
+  // Every event that ends goes into a ring, by its seq. The ring is `recent`, unless these two
+  // lead to a longer one.
+  Offset<HistoryEntry> history;
+  std::uint32_t history_mask;
+  alignas(64) HistoryEntry recent[kRecentEvents];
+  Offset<SeriesRow> rows[kMaxResources];  // An unused one reads as the segment's zeros.
+
+  // What the scanner reads at each round.
+  alignas(64) std::atomic<std::uint32_t> owner;
+  std::atomic<std::uint32_t> generation;  // Counts the threads that have had the slot.
+  std::atomic<std::int32_t> tid;
+  std::atomic<std::uint8_t> has_own_counters;  // Then the observer opens none for it.
+  std::atomic<std::uint8_t> has_losses;        // Some series has a count for the reporter.
+  std::atomic<std::uint64_t> slow_events;
+  SharedOffset<OpenEvent> nested[kMaxNesting - 1];  // Each is made at its first use.
+  SharedOffset<Series> first_series;
+
+  CaptureRing slow_ring;
+  CaptureRing profile_ring;
+
+  // The thread's alone.
+  std::uint32_t index;
+  std::uint64_t run_number;
+  OwnReadings own;
+  WaveState waves;
+};
+
+}  // namespace dwell::internal
+
+#endif  // DWELL_TELEMETRY_SEGMENT_THREAD_SLOT_H_
