@@ -5,6 +5,7 @@ project(dwell
   LANGUAGES CXX)
 
 option(DWELL_BUILD_TOOLS "Build the programs" ${PROJECT_IS_TOP_LEVEL})
+option(DWELL_BUILD_LOG_READER "Build the log reader even without the programs" OFF)
 option(DWELL_BUILD_TESTS "Build the tests" OFF)
 option(DWELL_BUILD_EXAMPLES "Build the examples" OFF)
 option(DWELL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
@@ -35,6 +36,9 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(pmu)
 add_subdirectory(telemetry)
+if(DWELL_BUILD_TOOLS OR DWELL_BUILD_LOG_READER)
+  add_subdirectory(review/read)
+endif()
 if(DWELL_BUILD_TOOLS)
   find_package(CLI11 REQUIRED)
   add_subdirectory(scheduler_sim)

@@ -1,6 +1,5 @@
-find_package(simdjson REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(review_libraries REQUIRED IMPORTED_TARGET libarchive libdw)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 
 add_library(dwell_review STATIC
   analyse/code_times.cc
@@ -9,27 +8,20 @@ add_library(dwell_review STATIC
   analyse/incidents.cc
   analyse/latencies.cc
   analyse/overview.cc
+  analyse/processes.cc
   analyse/sums.cc
   analyse/tracks.cc
   analyse/unfinished.cc
-  read/event_fields.cc
-  read/json_values.cc
-  read/line_parser.cc
-  read/log_reader.cc
-  read/run_fields.cc
-  read/source.cc
   symbols/hotspots.cc
   symbols/plain_name.cc
   symbols/symbolizer.cc)
 dwell_target(dwell_review)
-target_link_libraries(dwell_review
-  PUBLIC dwell_format
-  PRIVATE simdjson::simdjson PkgConfig::review_libraries Threads::Threads)
+target_link_libraries(dwell_review PUBLIC dwell_log_reader PRIVATE PkgConfig::libdw)
 
 # The page's files become one string in the program.
 set(page_style render/page/style.css)
 set(page_body render/page/body.html)
-set(page_script dom.js heat_map.js incidents.js latency.js flame.js main.js)
+set(page_script dom.js heat_map.js incidents.js latency.js flame.js processes.js main.js)
 list(TRANSFORM page_script PREPEND render/page/)
 foreach(part style body script)
   set(${part} "")
@@ -48,6 +40,7 @@ add_library(dwell_render STATIC
   render/event_text.cc
   render/findings.cc
   render/hotspots_text.cc
+  render/process_rows.cc
   render/report_html.cc
   render/report_json.cc
   render/report_text.cc

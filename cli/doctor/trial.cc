@@ -5,17 +5,15 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <sstream>
 #include <thread>
 
 #include "dwell/dwell.h"
 #include "dwell/pmu/event.h"
+#include "review/read/line_parser.h"
 
 namespace dwell::doctor {
 namespace {
-
-using LogRecord = nlohmann::ordered_json;
 
 // The log of one run with two stalls.
 absl::StatusOr<std::string> ProvokeStalls(std::chrono::milliseconds length) {
@@ -46,40 +44,34 @@ absl::StatusOr<std::string> ProvokeStalls(std::chrono::milliseconds length) {
   return capture->text.str();
 }
 
-std::string TextAt(const LogRecord& object, const char* key) {
-  return object.contains(key) && object.at(key).is_string() ? object.at(key).get<std::string>()
-                                                            : "";
-}
-
-void ReadHeader(const LogRecord& header, Trial& trial) {
-  trial.clock = TextAt(header.at("clock"), "source");
-  trial.ticks_per_second = header.at("clock").at("ticks_per_second");
-  trial.clock_why = TextAt(header.at("clock"), "why");
+void ReadHeader(const format::HeaderRecord& header, Trial& trial) {
+  trial.clock = header.clock.source;
+  trial.ticks_per_second = static_cast<double>(header.clock.ticks_per_second);
+  trial.clock_why = header.clock.why;
   trial.counters.clear();
-  for (const auto& item : header.at("counters").items()) {
-    const auto event = pmu::ParseEvent(item.key());
-    trial.counters.push_back({.name = item.key(),
+  for (const auto& [name, state] : header.counters) {
+    const auto event = pmu::ParseEvent(std::string(name));
+    trial.counters.push_back({.name = std::string(name),
                               .hardware = event.ok() && event->type != PERF_TYPE_SOFTWARE,
-                              .missing = TextAt(item.value(), "missing"),
-                              .why = TextAt(item.value(), "why")});
+                              .missing = std::string(state.missing),
+                              .why = std::string(state.why)});
   }
 }
 
-void ReadStall(const LogRecord& slow, Trial& trial) {
-  trial.cpu_time |= !slow.at("thread").at("cpu_us").is_null();
-  trial.runqueue_time |= !slow.at("thread").at("runqueue_us").is_null();
-  trial.throttling |= !slow.at("evidence").at("throttled_us").is_null();
-  if (slow.at("event") == "sleep") {
-    if (slow.contains("wait") && slow.at("wait").at("state") == "sleeping") {
-      trial.wait = {TextAt(slow.at("wait"), "syscall"), TextAt(slow.at("wait"), "wchan")};
-    }
+void ReadStall(const format::SlowRecord& slow, Trial& trial) {
+  trial.cpu_time |= slow.thread.cpu_us.has_value();
+  trial.runqueue_time |= slow.thread.runqueue_us.has_value();
+  trial.throttling |= slow.evidence.throttled_us.has_value();
+  const format::Gathered& gathered = slow.gathered;
+  if (slow.event == "sleep") {
+    if (gathered.wait && gathered.wait->state == "sleeping")
+      trial.wait = {std::string(gathered.wait->syscall), std::string(gathered.wait->wchan)};
     return;
   }
-  trial.stacks_missing = TextAt(slow, "stacks_missing");
-  if (!slow.contains("stacks")) return;
-  for (const LogRecord& sample : slow.at("stacks").at("samples")) {
-    trial.stack_samples += sample.at("count").get<int>();
-  }
+  trial.stacks_missing = gathered.stacks_missing;
+  if (!gathered.stacks) return;
+  for (const format::SampledStack& sample : gathered.stacks->samples)
+    trial.stack_samples += static_cast<int>(sample.count);
 }
 
 }  // namespace
@@ -89,6 +81,7 @@ absl::StatusOr<Trial> RunTrial() {
   if (int level = 0; std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> level) {
     trial.paranoid = level;
   }
+  review::LineParser parser(review::Detail::kOfAll);
   int stalls = 0;
   // On a busy host the watchdog can miss a short stall.
   for (const int length_ms : {40, 160, 640}) {
@@ -96,12 +89,14 @@ absl::StatusOr<Trial> RunTrial() {
     if (!log.ok()) return log.status();
     std::istringstream lines(*log);
     for (std::string line; std::getline(lines, line);) {
-      if (line.empty()) continue;
-      const LogRecord record = LogRecord::parse(line);
-      if (record.at("kind") == "header") ReadHeader(record, trial);
-      if (record.at("kind") != "slow") continue;
-      ReadStall(record, trial);
-      ++stalls;
+      const std::optional<review::Record> record = parser.ParseKept(line);
+      if (!record) continue;
+      if (const auto* header = review::GetIf<format::HeaderRecord>(*record))
+        ReadHeader(*header, trial);
+      if (const auto* slow = review::GetIf<format::SlowRecord>(*record)) {
+        ReadStall(*slow, trial);
+        ++stalls;
+      }
     }
     if (trial.wait && (trial.stack_samples > 0 || !trial.stacks_missing.empty())) break;
   }

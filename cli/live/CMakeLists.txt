@@ -9,8 +9,8 @@ endif()
 
 add_library(dwell_live STATIC
   client/exchange.cc
+  client/reply_parser.cc
   client/requests.cc
-  client/stats_json.cc
   metrics/merge.cc
   metrics/server.cc
   views/interval.cc

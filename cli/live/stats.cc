@@ -22,7 +22,7 @@ struct StatsCommand {
     if (json) {
       std::cout << Require(live::FetchStatsJson(daemon, query));
     } else if (prometheus) {
-      std::cout << Require(live::FetchMetrics(daemon, std::nullopt));
+      std::cout << Require(live::FetchMetrics(daemon, std::nullopt)).text;
     } else {
       live::RenderStats(Require(live::FetchStats(daemon, query)), std::cout);
     }

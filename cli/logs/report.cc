@@ -20,7 +20,7 @@ struct ReportCommand {
     input.DefineBinaries(app);
     app.add_flag("--json", json, "Write JSON in place of text");
     app.add_option("--html", html, "Also write a self-contained page")->type_name("FILE");
-    app.add_option("--top", top, "How many incidents to list")
+    app.add_option("--top", top, "How many incidents and processes to list")
         ->check(CLI::Range(0, 10'000))
         ->capture_default_str();
     const char* group = "Limits, which exit with 3 when they are passed";

@@ -33,11 +33,11 @@ struct ShowCommand {
   }
 
   void Run() {
-    input.options.with_detail = true;
+    input.options.detail = review::Detail::kOfEvents;
     input.Read(lookup);
-    review::LineParser parser(/*with_detail=*/true);
-    const review::EventRecord* event = parser.ParseKept(lookup.json);
-    if (event == nullptr)
+    review::LineParser parser(input.options.detail);
+    const std::optional<review::Record> event = parser.ParseKept(lookup.json);
+    if (!event)
       throw Exit(lookup.seq ? "no record in the logs has that id"
                             : "the logs hold no record of an event");
     review::Symbolizer symbolizer(input.binaries);

@@ -26,7 +26,7 @@ struct TimelineCommand {
   void Run() {
     if (per_resource && output == "-") throw Exit("--per-resource needs a file name", kBadUsage);
     input.CheckOutput(output);
-    input.options.with_detail = true;
+    input.options.detail = review::Detail::kOfEvents;
     review::Tracks tracks(max_events);
     review::Overview overview;
     input.Read(tracks, overview);

@@ -1,39 +1,51 @@
 #include "review/analyse/code_times.h"
 
+#include <span>
+
 namespace dwell::review {
 namespace {
 
-void AddPart(const EventRecord& event, std::string_view bucket, const BucketTime& part,
-             CodeTimes::Times& times) {
+using Samples = std::span<const format::SampledStack>;
+
+void AddPart(const format::ProfileRecord& event, Samples sampled, std::string_view bucket,
+             const format::BucketTime& part, CodeTimes::Times& times) {
   if (part.total_us <= 0) return;
-  const Address caller = part.caller.value_or(Address());
+  const format::Address caller = part.caller.value_or(format::Address());
   auto& stacks = times.At(std::tuple(event.event, bucket, part.file, part.line, part.function,
                                      caller.module, caller.build_id, caller.offset));
   double sampled_us = 0;
-  if (bucket == event.worst_bucket && !event.stacks.empty()) {
-    sampled_us = std::min(part.total_us, event.runnable_us.value_or(part.total_us));
+  if (bucket == event.worst_bucket && !sampled.empty()) {
+    const format::ThreadTimes& thread = event.thread;
+    sampled_us = part.total_us;
+    if (thread.cpu_us)
+      sampled_us = std::min(sampled_us, *thread.cpu_us + thread.runqueue_us.value_or(0));
     double samples = 0;
-    for (const SampledStack& stack : event.stacks) samples += static_cast<double>(stack.count);
-    for (const SampledStack& stack : event.stacks) {
+    for (const format::SampledStack& stack : sampled) samples += static_cast<double>(stack.count);
+    for (const format::SampledStack& stack : sampled) {
       CodeTimes::Stack frames;
-      for (const Address& frame : stack.frames) frames.push_back(Kept(frame));
+      for (const format::Address& frame : stack.frames) frames.push_back(Kept(frame));
       stacks[frames] += sampled_us * static_cast<double>(stack.count) / samples;
     }
   }
   if (part.total_us > sampled_us) stacks[{}] += part.total_us - sampled_us;
 }
 
+void AddParts(const format::ProfileRecord& event, Samples sampled, CodeTimes::Times& times) {
+  for (const auto& [name, bucket] : event.buckets) AddPart(event, sampled, name, bucket, times);
+  AddPart(event, sampled, "", {.total_us = event.other_us}, times);
+}
+
 }  // namespace
 
-void CodeTimes::Add(const EventRecord& event) {
-  if (event.kind == EventRecord::Kind::kStuck) return;
+void CodeTimes::Add(const format::SlowRecord& event) {
+  const std::optional<format::Stacks>& stacks = event.gathered.stacks;
+  AddParts(event, stacks ? Samples(stacks->samples) : Samples(), slow_);
+}
+
+void CodeTimes::Add(const format::ProfileRecord& event) {
   const bool slow =
       event.delay_us.value_or(0) + event.cost_us > event.threshold_us.value_or(INFINITY);
-  Times& times = event.kind == EventRecord::Kind::kSlow ? slow_
-                 : slow                                 ? slow_in_profile_
-                                                        : rest_of_profile_;
-  for (const auto& [name, bucket] : event.buckets) AddPart(event, name, bucket, times);
-  AddPart(event, "", {.total_us = event.other_us}, times);
+  AddParts(event, {}, slow ? slow_in_profile_ : rest_of_profile_);
 }
 
 void CodeTimes::Merge(const CodeTimes& other) {

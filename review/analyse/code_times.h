@@ -19,7 +19,7 @@ namespace dwell::review {
 // The module's path, its build id, and the address within it.
 using CodeAddress = std::tuple<std::string, std::string, std::uint64_t>;
 
-inline CodeAddress Kept(const Address& address) {
+inline CodeAddress Kept(const format::Address& address) {
   return CodeAddress(address.module, address.build_id, address.offset);
 }
 
@@ -32,7 +32,8 @@ class CodeTimes {
   using Stack = std::vector<CodeAddress>;  // Innermost first. Empty for the site's own time.
   using Times = Table<Site, Table<Stack, ExactSum>>;
 
-  void Add(const EventRecord& event);
+  void Add(const format::SlowRecord& event);
+  void Add(const format::ProfileRecord& event);
   void Merge(const CodeTimes& other);
 
   Times Total() const;

@@ -19,7 +19,7 @@ bool AllowsName(const std::vector<std::string>& names, std::string_view name) {
          });
 }
 
-bool HasTags(const Filter& filter, const EventRecord& event) {
+bool HasTags(const Filter& filter, const format::ProfileRecord& event) {
   return std::all_of(filter.tags.begin(), filter.tags.end(), [&event](const auto& tag) {
     const std::pair<std::string_view, std::string_view> wanted(tag.first, tag.second);
     return std::find(event.tags.begin(), event.tags.end(), wanted) != event.tags.end();
@@ -27,7 +27,7 @@ bool HasTags(const Filter& filter, const EventRecord& event) {
 }
 
 template <typename Kind>
-bool PassesFilter(const Filter& filter, const Kind& record) {
+bool PassesFilter(const Filter& filter, const Logged<Kind>& record) {
   const auto begins_run = [&record](const std::string& start) {
     return record.run.starts_with(start);
   };
@@ -35,20 +35,24 @@ bool PassesFilter(const Filter& filter, const Kind& record) {
       (!filter.runs.empty() && std::none_of(filter.runs.begin(), filter.runs.end(), begins_run))) {
     return false;
   }
-  if constexpr (std::is_same_v<Kind, HeaderRecord>) return true;
+  if constexpr (std::is_same_v<Kind, format::HeaderRecord>) return true;
 
-  std::int64_t start_us = record.time_us;
-  if constexpr (std::is_same_v<Kind, SummaryRecord>) start_us = record.start_time_us;
-  if (record.time_us < filter.since_us || start_us > filter.until_us) return false;
+  std::int64_t start_us = record.time.us;
+  if constexpr (std::is_same_v<Kind, format::SummaryRecord>) start_us = record.interval.start.us;
+  if (record.time.us < filter.since_us || start_us > filter.until_us) return false;
 
-  if constexpr (std::is_base_of_v<SeriesOrigin, Kind>) {
+  if constexpr (requires { record.resource; }) {
     if (!Allows(filter.resources, record.resource)) return false;
-    // A wave may hold events of several types. It goes with its culprit.
-    if (!AllowsName(filter.events, record.event) && !std::is_same_v<Kind, VictimsRecord>)
-      return false;
   }
-  if constexpr (std::is_same_v<Kind, EventRecord>) {
+  // A wave has no type, since it may hold events of several. It goes with its culprit.
+  if constexpr (requires { record.event; }) {
+    if (!AllowsName(filter.events, record.event)) return false;
+  }
+  if constexpr (std::is_base_of_v<format::ProfileRecord, Kind>) {
     return Allows(filter.verdicts, record.verdict) && HasTags(filter, record);
+  }
+  if constexpr (std::is_same_v<Kind, format::StuckRecord>) {
+    return Allows(filter.verdicts, format::Verdict::kUnknown) && filter.tags.empty();
   }
   return true;
 }

@@ -52,21 +52,21 @@ void TimeGrid::Merge(const TimeGrid& other) {
   Fit();
 }
 
-void HeatMap::Add(const SummaryRecord& summary) {
-  const auto add = [&summary](TimeGrid& grid, const Figures& figures) {
-    TimeGrid::Column column{summary.start_time_us, summary.time_us, {}};
-    for (const auto& [middle_us, count] : figures.bins)
-      column.rows[TimeGrid::RowOf(middle_us)] += count;
+void HeatMap::Add(const format::SummaryRecord& summary) {
+  const auto add = [&summary](TimeGrid& grid, const format::Figures& figures) {
+    if (!figures.bins) return;
+    TimeGrid::Column column{summary.interval.start.us, summary.time.us, {}};
+    for (std::size_t i = 0; i < figures.bins->count.size(); ++i)
+      column.rows[TimeGrid::RowOf(figures.bins->mid_us[i])] += figures.bins->count[i];
     grid.Add(column);
   };
-  add(delay, summary.delay);
-  add(cost, summary.cost);
+  add(delay, summary.interval.delay);
+  add(cost, summary.interval.cost);
 }
 
-void HeatMap::Add(const EventRecord& event) {
-  if (event.kind != EventRecord::Kind::kSlow) return;
+void HeatMap::Add(const format::SlowRecord& event) {
   const int row = TimeGrid::RowOf(event.delay_us.value_or(0) + event.cost_us);
-  slow[event.verdict].Add({event.time_us, event.time_us, {{row, 1}}});
+  slow[event.verdict].Add({event.time.us, event.time.us, {{row, 1}}});
 }
 
 void HeatMap::Merge(const HeatMap& other) {

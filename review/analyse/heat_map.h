@@ -43,8 +43,8 @@ class TimeGrid {
 };
 
 struct HeatMap {
-  void Add(const SummaryRecord& summary);
-  void Add(const EventRecord& event);
+  void Add(const format::SummaryRecord& summary);
+  void Add(const format::SlowRecord& event);
   void Merge(const HeatMap& other);
 
   // All events, from summaries.

@@ -27,32 +27,43 @@ Incident* Admit(Map& table, std::size_t limit, const View& key) {
   return &incident;
 }
 
-auto RankOf(const Wave& wave, double own_delay_us, std::string_view run, std::int64_t thread_index,
-            std::uint64_t own_seq) {
+auto RankOf(const format::Wave& wave, double own_delay_us, std::string_view run,
+            std::int64_t thread_index, std::uint64_t own_seq) {
   const std::optional<double> culprit_us = wave.culprit ? wave.culprit->cost_us : std::nullopt;
   const std::uint64_t first_seq = wave.first_seq != 0 ? wave.first_seq : own_seq;
   return std::tuple(-wave.lasted_us.value_or(culprit_us.value_or(own_delay_us)), run, thread_index,
                     wave.culprit ? wave.culprit->seq : first_seq);
 }
 
-}  // namespace
-
-KeptEvent KeptEvent::From(const EventRecord& event) {
+// What slow and stuck records share.
+template <typename Kind>
+KeptEvent Keep(const Logged<Kind>& event, std::string_view bucket, double cost_us) {
   std::string why = Bounded(event.why);
-  if (why.empty() && !event.worst_bucket.empty()) why = "mostly in " + Bounded(event.worst_bucket);
-  return {{Bounded(event.run), event.thread_index, event.seq},
-          event.time_us,
-          Bounded(event.host),
-          event.resource,
-          Bounded(event.event),
-          event.verdict,
-          event.delay_us,
-          event.cost_us,
-          std::move(why),
-          std::string(event.json.size() <= kMaxKeptJsonBytes ? event.json : "")};
+  if (why.empty() && !bucket.empty()) why = "mostly in " + Bounded(bucket);
+  return {.id = {Bounded(event.run), event.thread_index, event.seq},
+          .time_us = event.time.us,
+          .host = Bounded(event.host),
+          .resource = event.resource,
+          .event = Bounded(event.event),
+          .cost_us = cost_us,
+          .why = std::move(why),
+          .json = std::string(event.json.size() <= kMaxKeptJsonBytes ? event.json : "")};
 }
 
-std::string KeptEvent::IdText() const {
+}  // namespace
+
+KeptEvent KeptEvent::From(const Logged<format::SlowRecord>& event) {
+  KeptEvent kept = Keep(event, event.worst_bucket, event.cost_us);
+  kept.verdict = event.verdict;
+  kept.delay_us = event.delay_us;
+  return kept;
+}
+
+KeptEvent KeptEvent::From(const Logged<format::StuckRecord>& event) {
+  return Keep(event, event.bucket, event.age_us);
+}
+
+std::string IdText(const EventId& id) {
   return fmt::format("{}:{}:{}", format::CutAtCharacter(std::get<0>(id), 8), std::get<1>(id),
                      std::get<2>(id));
 }
@@ -71,8 +82,7 @@ Incident& Incident::operator+=(const Incident& other) {
   return *this;
 }
 
-void Incidents::Add(const EventRecord& event) {
-  if (event.kind != EventRecord::Kind::kSlow) return;
+void Incidents::Add(const Logged<format::SlowRecord>& event) {
   const bool late = event.verdict == format::Verdict::kQueued;
   const double delay_us = event.delay_us.value_or(0);
   Incident* incident =
@@ -86,7 +96,7 @@ void Incidents::Add(const EventRecord& event) {
                 .max_delay_us = late ? delay_us : 0};
 }
 
-void Incidents::Add(const VictimsRecord& victims) {
+void Incidents::Add(const format::VictimsRecord& victims) {
   const auto rank =
       RankOf(victims.wave, victims.max_delay_us, victims.run, victims.thread_index, 0);
   if (Incident* incident = Admit(counted_, kCountsKept, rank)) {

@@ -20,12 +20,20 @@ namespace dwell::review {
 // The run, the thread's index and the event's number.
 using EventId = std::tuple<std::string, std::int64_t, std::uint64_t>;
 
+inline EventId IdOf(const format::EventOrigin& event) {
+  return {std::string(event.run), event.thread_index, event.seq};
+}
+
+// "9f3c51d2:2:912004", as `dwell show --id` takes it.
+std::string IdText(const EventId& id);
+
 // What a list of events shows of one, and its whole record.
 struct KeptEvent {
-  static KeptEvent From(const EventRecord& event);
+  static KeptEvent From(const Logged<format::SlowRecord>& event);
+  // Its `cost_us` is its age.
+  static KeptEvent From(const Logged<format::StuckRecord>& event);
 
-  // "9f3c51d2:2:912004", as `dwell show --id` takes it.
-  std::string IdText() const;
+  std::string IdText() const { return review::IdText(id); }
 
   EventId id;
   std::int64_t time_us = 0;
@@ -54,8 +62,8 @@ class Incidents {
  public:
   explicit Incidents(std::size_t limit) : limit_(limit) {}
 
-  void Add(const EventRecord& event);
-  void Add(const VictimsRecord& victims);
+  void Add(const Logged<format::SlowRecord>& event);
+  void Add(const format::VictimsRecord& victims);
   void Merge(const Incidents& other);
 
   // Each has a head.

@@ -2,6 +2,13 @@
 
 namespace dwell::review {
 
+RecordedEvents& RecordedEvents::operator+=(const format::ProfileRecord& event) {
+  ++count;
+  counters += event.counters;
+  metrics += event.metrics;
+  return *this;
+}
+
 RecordedEvents& RecordedEvents::operator+=(const RecordedEvents& other) {
   count += other.count;
   counters += other.counters;
@@ -29,27 +36,28 @@ double SeriesFigures::UnbucketedUs() const {
   return std::max(rest_us, 0.0);
 }
 
-void Latencies::Add(const SummaryRecord& summary) {
+void Latencies::Add(const format::SummaryRecord& summary) {
   SeriesFigures& figures = series.At(SeriesOf(summary));
-  figures.count += summary.count;
-  figures.slow += summary.slow;
-  figures.delay += summary.delay;
-  figures.cost += summary.cost;
-  figures.buckets += summary.buckets;
-  figures.spans += summary.spans;
-  figures.counts += summary.counts;
+  figures.count += summary.interval.count;
+  figures.slow += summary.interval.slow;
+  figures.delay += summary.interval.delay;
+  figures.cost += summary.interval.cost;
+  figures.buckets += summary.interval.buckets;
+  figures.spans += summary.interval.spans;
+  figures.counts += summary.interval.counts;
 }
 
-void Latencies::Add(const EventRecord& event) {
-  // The counters of an event that was only late are mostly those of its window.
-  if (event.kind == EventRecord::Kind::kStuck || event.verdict == format::Verdict::kQueued) return;
+// The counters of an event that was only late are mostly those of its window, so it is left out.
+void Latencies::Add(const format::SlowRecord& event) {
+  if (event.verdict == format::Verdict::kQueued) return;
   SeriesFigures& figures = series.At(SeriesOf(event));
-  RecordedEvents& recorded =
-      event.kind == EventRecord::Kind::kSlow ? figures.slow_records : figures.profile_records;
-  ++recorded.count;
-  recorded.counters += event.counters;
-  recorded.metrics += event.metrics;
-  figures.typical_metrics += event.typical_metrics;
+  figures.slow_records += event;
+  figures.typical_metrics += event.typical.metrics;
+}
+
+void Latencies::Add(const format::ProfileRecord& event) {
+  if (event.verdict != format::Verdict::kQueued)
+    series.At(SeriesOf(event)).profile_records += event;
 }
 
 }  // namespace dwell::review

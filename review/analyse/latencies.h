@@ -11,6 +11,7 @@ namespace dwell::review {
 
 // Means over the events that have a record.
 struct RecordedEvents {
+  RecordedEvents& operator+=(const format::ProfileRecord& event);
   RecordedEvents& operator+=(const RecordedEvents& other);
 
   std::uint64_t count = 0;
@@ -39,8 +40,9 @@ struct SeriesFigures {
 };
 
 struct Latencies {
-  void Add(const SummaryRecord& summary);
-  void Add(const EventRecord& event);
+  void Add(const format::SummaryRecord& summary);
+  void Add(const format::SlowRecord& event);
+  void Add(const format::ProfileRecord& event);
   void Merge(const Latencies& other) { series += other.series; }
 
   Table<SeriesKey, SeriesFigures> series;

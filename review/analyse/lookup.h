@@ -15,15 +15,17 @@ namespace dwell::review {
 struct Lookup {
   using Rank = std::tuple<double, bool, EventId>;
 
-  void Add(const EventRecord& event) {
+  void Add(const Logged<format::SlowRecord>& event) { Consider(event, event.cost_us); }
+  void Add(const Logged<format::ProfileRecord>& event) { Consider(event, event.cost_us); }
+  void Add(const Logged<format::StuckRecord>& event) { Consider(event, event.age_us); }
+
+  template <typename Kind>
+  void Consider(const Logged<Kind>& event, double cost_us) {
     if (event.thread_index != thread_index.value_or(event.thread_index) ||
-        event.seq != seq.value_or(event.seq) || (best && event.cost_us < std::get<0>(*best))) {
+        event.seq != seq.value_or(event.seq) || (best && cost_us < std::get<0>(*best))) {
       return;
     }
-    Offer({event.cost_us,
-           event.kind == EventRecord::Kind::kSlow,
-           {std::string(event.run), event.thread_index, event.seq}},
-          event.json);
+    Offer({cost_us, std::is_same_v<Kind, format::SlowRecord>, IdOf(event)}, event.json);
   }
   void Merge(const Lookup& other) {
     if (other.best) Offer(*other.best, other.json);

@@ -20,35 +20,40 @@ Cause& Cause::operator+=(const Cause& other) {
   return *this;
 }
 
-RunInfo& Overview::RunOf(const Origin& origin) {
+RunInfo& Overview::RunOf(const format::Origin& origin) {
   RunInfo& run = runs.At(std::tuple(origin.host, origin.run));
   run.pid = std::max(run.pid, origin.pid);
   return run;
 }
 
-void Overview::Cover(const Origin& origin, std::int64_t from_us) {
+void Overview::Cover(const format::Origin& origin, std::int64_t from_us) {
   RunOf(origin).has_events = true;
   first_time_us = std::min(first_time_us, from_us);
-  last_time_us = std::max(last_time_us, origin.time_us);
+  last_time_us = std::max(last_time_us, origin.time.us);
 }
 
-void Overview::Add(const EventRecord& event) {
-  Cover(event, event.time_us);
-  if (event.kind == EventRecord::Kind::kProfile) ++profile_records;
-  if (event.kind != EventRecord::Kind::kSlow) return;
+void Overview::Add(const format::ProfileRecord& event) {
+  Cover(event, event.time.us);
+  ++profile_records;
+}
+
+void Overview::Add(const format::StuckRecord& event) { Cover(event, event.time.us); }
+
+void Overview::Add(const format::SlowRecord& event) {
+  Cover(event, event.time.us);
   ++slow_records;
   ++verdicts[static_cast<std::size_t>(event.verdict)];
 
   std::string_view place = event.worst_bucket;
   std::string_view type = event.event;
-  BucketTime site;
+  format::BucketTime site;
   double took_us = event.cost_us;
   if (event.verdict == format::Verdict::kQueued) {
     // The rest of a wave, and the victims of a slow culprit, are no cause of their own.
-    const Wave& wave = event.wave;
+    const format::Wave& wave = event.wave;
     if (wave.first_seq != 0 && wave.first_seq != event.seq) return;
     if (wave.culprit && wave.culprit->cost_us.value_or(INFINITY) > event.threshold_us) return;
-    place = format::NameOf(wave.cause, format::kDelayCauseNames);
+    place = format::NameOf(wave.cause.value_or(format::DelayCause::kUnknown));
     type = "";
     took_us = event.delay_us.value_or(0);
   } else {
@@ -59,32 +64,34 @@ void Overview::Add(const EventRecord& event) {
   Cause& cause = causes.At(std::tuple(event.verdict, type, place, site.file, site.line));
   cause += {.count = 1,
             .worst_us = took_us,
-            .first_time_us = event.time_us,
-            .last_time_us = event.time_us};
+            .first_time_us = event.time.us,
+            .last_time_us = event.time.us};
   cause.total_us += took_us;
   ++cause.hosts.At(event.host);
 }
 
-void Overview::Add(const SummaryRecord& summary) {
-  Cover(summary, summary.start_time_us);
-  events += summary.count;
+void Overview::Add(const format::SummaryRecord& summary) {
+  Cover(summary, summary.interval.start.us);
+  events += summary.interval.count;
   ++summaries;
 }
 
-void Overview::Add(const LossRecord& loss) {
-  Cover(loss, loss.time_us);
+void Overview::Add(const format::LossRecord& loss) {
+  Cover(loss, loss.time.us);
   suppressed += loss.suppressed;
   dropped += loss.dropped;
   profile_dropped += loss.profile_dropped;
 }
 
-void Overview::Add(const HeaderRecord& header) {
+void Overview::Add(const format::HeaderRecord& header) {
   RunOf(header) += {.program = std::string(header.program)};
 }
 
-void Overview::Add(const HealthRecord& health) {
+void Overview::Add(const format::HealthRecord& health) {
   RunInfo one;
-  one.health += health.counters;
+  for (std::size_t i = 0; i < format::kHealthNames.size(); ++i)
+    one.health.At(format::kHealthNames[i]) = static_cast<double>(health.health.counts[i]);
+  one.health += health.health.others;
   RunOf(health) += one;
 }
 
@@ -99,6 +106,7 @@ void Overview::Merge(const Overview& other) {
   }
   for (std::size_t i = 0; i < verdicts.size(); ++i) verdicts[i] += other.verdicts[i];
   causes += other.causes;
+  processes.Merge(other.processes);
 }
 
 }  // namespace dwell::review

@@ -8,6 +8,7 @@
 #include <string>
 #include <tuple>
 
+#include "review/analyse/processes.h"
 #include "review/analyse/sums.h"
 
 namespace dwell::review {
@@ -39,11 +40,15 @@ struct Overview {
   using CauseKey = std::tuple<format::Verdict, std::string, std::string, std::string, std::int64_t>;
   using RunKey = std::tuple<std::string, std::string>;  // The host and the run.
 
-  void Add(const EventRecord& event);
-  void Add(const SummaryRecord& summary);
-  void Add(const LossRecord& loss);
-  void Add(const HeaderRecord& header);
-  void Add(const HealthRecord& health);
+  void Add(const format::SlowRecord& event);
+  void Add(const format::ProfileRecord& event);
+  void Add(const format::StuckRecord& event);
+  void Add(const format::SummaryRecord& summary);
+  void Add(const format::LossRecord& loss);
+  void Add(const format::HeaderRecord& header);
+  void Add(const format::HealthRecord& health);
+  void Add(const format::ExitRecord& exit) { processes.Add(exit); }
+  void Add(const format::UnmeasuredRecord& process) { processes.Add(process); }
   void Merge(const Overview& other);
 
   std::uint64_t slow_total() const { return slow_records + suppressed + dropped; }
@@ -60,10 +65,11 @@ struct Overview {
   std::uint64_t profile_dropped = 0;
   std::array<std::uint64_t, format::kVerdictNames.size()> verdicts{};
   Table<CauseKey, Cause> causes;
+  Processes processes;
 
  private:
-  RunInfo& RunOf(const Origin& origin);
-  void Cover(const Origin& origin, std::int64_t from_us);
+  RunInfo& RunOf(const format::Origin& origin);
+  void Cover(const format::Origin& origin, std::int64_t from_us);
 };
 
 }  // namespace dwell::review

@@ -1,7 +1,8 @@
 // Folds logs into tables.
 //
 // A table is any copyable type with Merge(const Table&), and an Add for each kind of record that it
-// wants. Each thread fills its own copy, so the result must not depend on the order of Adds or
+// wants. An Add for a ProfileRecord also gets SlowRecords, which extend it, unless they have their
+// own. Each thread fills its own copy, so the result must not depend on the order of Adds or
 // Merges: sum with ExactSum, and break every tie.
 
 #ifndef DWELL_REVIEW_ANALYSE_PIPELINE_H_

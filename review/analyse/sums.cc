@@ -15,13 +15,14 @@ void Histogram::Widen(std::optional<double> other_min_us, std::optional<double> 
   max_us = std::max(max_us, other_max_us);
 }
 
-Histogram& Histogram::operator+=(const Figures& figures) {
+Histogram& Histogram::operator+=(const format::Figures& figures) {
   count += figures.count;
   total_us += figures.total_us;
   Widen(figures.min_us, figures.max_us);
-  for (const auto& [middle_us, amount] : figures.bins) {
+  for (std::size_t i = 0; figures.bins && i < figures.bins->count.size(); ++i) {
+    const double middle_us = figures.bins->mid_us[i];
     const auto units = static_cast<std::uint64_t>(std::min(middle_us * kUnitsPerUs + 0.5, 0x1p63));
-    bins_[static_cast<std::uint16_t>(FineBins::Index(units))] += amount;
+    bins_[static_cast<std::uint16_t>(FineBins::Index(units))] += figures.bins->count[i];
   }
   return *this;
 }

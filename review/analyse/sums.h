@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <type_traits>
 
 #include "review/read/records.h"
 
@@ -57,7 +58,7 @@ struct Mean {
 // A merged histogram. Its own bins add 0.1% to the 0.8% of the log's.
 class Histogram {
  public:
-  Histogram& operator+=(const Figures& figures);
+  Histogram& operator+=(const format::Figures& figures);
   Histogram& operator+=(const Histogram& other);
 
   std::optional<double> PercentileUs(double percent) const;
@@ -107,13 +108,25 @@ struct Table : std::map<Key, Value, ViewOrder> {
   }
 
   template <typename Item>
-  Table& operator+=(const Named<Item>& items) {
-    for (const auto& [name, item] : items) At(name) += item;
+  Table& operator+=(const format::Named<Item>& items) {
+    for (const auto& [name, item] : items) Add(name, item);
     return *this;
   }
   Table& operator+=(const Table& other) {
     for (const auto& [key, value] : other) At(key) += value;
     return *this;
+  }
+
+ private:
+  template <typename Item>
+  void Add(std::string_view name, const Item& item) {
+    if constexpr (requires { item.has_value(); }) {
+      if (item) Add(name, *item);
+    } else if constexpr (std::is_integral_v<Item>) {
+      At(name) += static_cast<double>(item);
+    } else {
+      At(name) += item;
+    }
   }
 };
 
@@ -121,7 +134,7 @@ template <typename Value>
 using ByName = Table<std::string, Value>;
 
 using SeriesKey = std::tuple<std::int64_t, std::string>;  // A resource and an event type.
-inline std::tuple<std::int64_t, std::string_view> SeriesOf(const SeriesOrigin& record) {
+std::tuple<std::int64_t, std::string_view> SeriesOf(const auto& record) {
   return {record.resource, record.event};
 }
 

@@ -2,8 +2,8 @@
 
 namespace dwell::review {
 
-double Tracks::Place(const Origin& origin, std::optional<double> monotonic_us) {
-  const auto wall_us = static_cast<double>(origin.time_us);
+double Tracks::Place(const format::Origin& origin, std::optional<double> monotonic_us) {
+  const auto wall_us = static_cast<double>(origin.time.us);
   const double at_us = std::clamp(monotonic_us.value_or(wall_us), -4e15, 4e15);
   double& offset_us = runs.At(origin.run).wall_offset_us;
   offset_us = std::min(offset_us, std::round(wall_us - at_us));
@@ -25,45 +25,58 @@ void Tracks::Offer(const EventId& id, TrackEvent event) {
   truncated = true;
 }
 
-void Tracks::Add(const EventRecord& event) {
-  using Source = TrackEvent::Source;
-  constexpr Source kSources[] = {Source::kSlow, Source::kProfile, Source::kStuck};
-  TrackEvent own{kSources[static_cast<int>(event.kind)],
-                 event.tid,
-                 event.resource,
-                 std::string(event.event),
-                 Place(event, event.begin_us),
-                 event.cost_us,
-                 event.delay_us,
-                 event.verdict,
-                 std::string(event.why),
-                 event.wave.culprit ? event.wave.culprit->seq : 0,
-                 {},
-                 {event.tags.begin(), event.tags.end()}};
+TrackEvent Tracks::Begin(const format::EventOrigin& event, TrackEvent::Source source,
+                         double cost_us) {
+  return {source, event.tid, event.resource, std::string(event.event), Place(event, event.begin_us),
+          cost_us};
+}
+
+void Tracks::AddEnded(const format::ProfileRecord& event, TrackEvent::Source source,
+                      std::string_view why) {
+  TrackEvent own = Begin(event, source, event.cost_us);
+  own.delay_us = event.delay_us;
+  own.verdict = event.verdict;
+  own.why = why;
+  own.culprit_seq = event.wave.culprit ? event.wave.culprit->seq : 0;
+  own.tags = {event.tags.begin(), event.tags.end()};
   for (const auto& [name, bucket] : event.buckets)
     own.buckets.emplace_back(name, bucket.total_us, bucket.count);
-  Offer({std::string(event.run), event.thread_index, event.seq}, std::move(own));
-
-  std::vector<EarlierEvent> earlier =
-      event.detail ? event.detail->recent : std::vector<EarlierEvent>();
-  if (event.wave.culprit) earlier.push_back(*event.wave.culprit);
-  for (const EarlierEvent& other : earlier) {
-    if (!event.begin_us || !other.begin_us || !other.cost_us) continue;
-    Offer({std::string(event.run), event.thread_index, other.seq},
-          {Source::kLeadUp, event.tid, other.resource, std::string(other.event),
-           std::clamp(*other.begin_us, -4e15, 4e15), *other.cost_us});
-  }
+  Offer(IdOf(event), std::move(own));
+  if (event.wave.culprit) AddLeadUp(event, *event.wave.culprit);
 }
 
-void Tracks::Add(const SummaryRecord& summary) {
-  const double end_us = Place(summary, summary.end_us);
-  const auto length_us = static_cast<double>(summary.time_us - summary.start_time_us);
+void Tracks::AddLeadUp(const format::EventOrigin& event, const format::OtherEvent& other) {
+  if (!event.begin_us || !other.begin_us || !other.cost_us) return;
+  Offer(
+      {std::string(event.run), event.thread_index, other.seq},
+      {TrackEvent::Source::kLeadUp, event.tid, other.resource.value_or(0), std::string(other.event),
+       std::clamp<double>(*other.begin_us, -4e15, 4e15), *other.cost_us});
+}
+
+void Tracks::Add(const format::SlowRecord& event) {
+  for (const format::OtherEvent& other : event.recent) AddLeadUp(event, other);
+  AddEnded(event, TrackEvent::Source::kSlow, event.why);
+}
+
+void Tracks::Add(const format::ProfileRecord& event) {
+  AddEnded(event, TrackEvent::Source::kProfile, "");
+}
+
+void Tracks::Add(const format::StuckRecord& event) {
+  TrackEvent own = Begin(event, TrackEvent::Source::kStuck, event.age_us);
+  own.why = event.why;
+  Offer(IdOf(event), std::move(own));
+}
+
+void Tracks::Add(const format::SummaryRecord& summary) {
+  const double end_us = Place(summary, summary.interval.end_us);
+  const auto length_us = static_cast<double>(summary.time.us - summary.interval.start.us);
   if (length_us <= 0) return;
   runs.At(summary.run).throughput[SeriesKey(SeriesOf(summary))][{end_us - length_us, end_us}] =
-      static_cast<double>(summary.count) * 1e6 / length_us;
+      static_cast<double>(summary.interval.count) * 1e6 / length_us;
 }
 
-void Tracks::Add(const MarkRecord& mark) {
+void Tracks::Add(const format::MarkRecord& mark) {
   const double at_us = Place(mark, mark.at_us);
   runs.At(mark.run).marks.emplace(at_us, mark.text);
 }

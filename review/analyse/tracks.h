@@ -45,9 +45,11 @@ class Tracks {
   // Past `limit` events, it keeps the longest.
   explicit Tracks(std::size_t limit) : limit_(limit) {}
 
-  void Add(const EventRecord& event);
-  void Add(const SummaryRecord& summary);
-  void Add(const MarkRecord& mark);
+  void Add(const format::SlowRecord& event);
+  void Add(const format::ProfileRecord& event);
+  void Add(const format::StuckRecord& event);
+  void Add(const format::SummaryRecord& summary);
+  void Add(const format::MarkRecord& mark);
   void Merge(const Tracks& other);
 
   std::map<EventId, TrackEvent> events;
@@ -55,7 +57,11 @@ class Tracks {
   bool truncated = false;
 
  private:
-  double Place(const Origin& origin, std::optional<double> monotonic_us);
+  double Place(const format::Origin& origin, std::optional<double> monotonic_us);
+  TrackEvent Begin(const format::EventOrigin& event, TrackEvent::Source source, double cost_us);
+  void AddEnded(const format::ProfileRecord& event, TrackEvent::Source source,
+                std::string_view why);
+  void AddLeadUp(const format::EventOrigin& event, const format::OtherEvent& other);
   void Offer(const EventId& id, TrackEvent event);
 
   std::size_t limit_;

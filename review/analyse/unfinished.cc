@@ -11,13 +11,12 @@ Unfinished::Thread& Unfinished::Thread::operator+=(const Thread& other) {
   return *this;
 }
 
-void Unfinished::Add(const EventRecord& event) {
-  Thread& thread = threads_.At(std::tuple(event.run, event.thread_index));
-  if (event.kind == EventRecord::Kind::kStuck) {
-    thread += {.stuck = KeptEvent::From(event)};
-  } else {
-    thread += {.last_ended_seq = event.seq};
-  }
+void Unfinished::Add(const format::ProfileRecord& event) {
+  threads_.At(std::tuple(event.run, event.thread_index)) += {.last_ended_seq = event.seq};
+}
+
+void Unfinished::Add(const Logged<format::StuckRecord>& event) {
+  threads_.At(std::tuple(event.run, event.thread_index)) += {.stuck = KeptEvent::From(event)};
 }
 
 void Unfinished::Merge(const Unfinished& other) { threads_ += other.threads_; }

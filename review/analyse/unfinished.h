@@ -16,7 +16,8 @@ namespace dwell::review {
 // keeps.
 class Unfinished {
  public:
-  void Add(const EventRecord& event);
+  void Add(const format::ProfileRecord& event);
+  void Add(const Logged<format::StuckRecord>& event);
   void Merge(const Unfinished& other);
 
   // The latest record of each, whose `cost_us` is its age.

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "review/read/json_values.h"
-#include "review/read/run_fields.h"
+#include <tuple>
+
+#include "review/read/key_of.h"
+#include "review/read/normalize.h"
+#include "review/read/record_reader.h"
 
 namespace dwell::review {
 namespace {
@@ -26,11 +29,49 @@ std::string Explain(simdjson::error_code error, std::string_view json) {
   return json[last] == '}' ? "it is not valid JSON" : "it is cut short";
 }
 
+template <typename Kind>
+struct WholeLine {
+  static void Fields(auto& self, auto& field) {
+    format::Envelope::Fields(self.envelope, field);
+    Kind::Fields(self.record, field);
+  }
+
+  format::Envelope envelope;
+  Kind& record;
+};
+
+// Empties a record for the next line, and keeps the room in its lists.
+struct Clearer {
+  template <typename T>
+  void operator()(std::string_view /*key*/, T& member, format::FieldFlags = format::kPlain) {
+    if constexpr (requires { T::Fields(member, *this); }) {
+      T::Fields(member, *this);
+    } else if constexpr (requires { member.clear(); }) {
+      member.clear();
+    } else if constexpr (requires { member.reset(); }) {
+      member.reset();
+    } else if constexpr (std::is_enum_v<T>) {
+      member = T::kUnknown;
+    } else {
+      member = T();
+    }
+  }
+  static void OtherCounts(format::Named<std::uint64_t>& counts) { counts.clear(); }
+};
+
+// One record of each kind.
+template <typename Variant>
+struct SlotsFor;
+template <typename... Kinds>
+struct SlotsFor<std::variant<const Kinds*...>> {
+  using Type = std::tuple<Kinds...>;
+};
+
 }  // namespace
 
 class LineParser::Reader {
  public:
-  explicit Reader(bool with_detail) : with_detail_(with_detail) {
+  explicit Reader(Detail detail) : detail_(detail) {
     if (parser_.allocate(64 << 10, kMaxJsonDepth) != simdjson::SUCCESS) throw std::bad_alloc();
   }
 
@@ -47,9 +88,9 @@ class LineParser::Reader {
     bool torn = false;
     for (int attempt = 0; attempt < kMaxStarts && start != line.npos; ++attempt) {
       const std::string_view json = line.substr(start);
-      Field root;
+      JsonValue root;
       const simdjson::error_code error =
-          parser_.parse(json.data(), json.size(), false).get(root.value);
+          parser_.parse(json.data(), json.size(), false).get(root.element);
       if (error == simdjson::SUCCESS) {
         ParsedLine parsed = Read(root, json, may_unwrap);
         if (torn && (parsed.fault.empty() || parsed.version == 0)) {
@@ -67,11 +108,11 @@ class LineParser::Reader {
   }
 
  private:
-  ParsedLine Read(const Field& root, std::string_view json, bool may_unwrap) {
+  ParsedLine Read(const JsonValue& root, std::string_view json, bool may_unwrap) {
     ParsedLine parsed;
     try {
-      const std::optional<Field> version = root.Member("v");
-      const std::optional<Field> kind = root.Member("kind");
+      const std::optional<JsonValue> version = root.Member(version_key_);
+      const std::optional<JsonValue> kind = root.Member(kind_key_);
       if (!version || !kind) return Unwrap(root, may_unwrap);
       parsed.version = version->Count();
       if (parsed.version == 0) version->Refuse("a format version");
@@ -82,8 +123,8 @@ class LineParser::Reader {
     return parsed;
   }
 
-  ParsedLine Unwrap(const Field& root, bool may_unwrap) {
-    std::optional<Field> inner = root.Member("log");
+  ParsedLine Unwrap(const JsonValue& root, bool may_unwrap) {
+    std::optional<JsonValue> inner = root.Member("log");
     if (!inner) inner = root.Member("MESSAGE");
     if (!inner || !may_unwrap) return {.fault = R"(it is JSON, but has no "v" and "kind")"};
     std::string_view text = inner->Text();
@@ -92,42 +133,40 @@ class LineParser::Reader {
     return Parse({unwrapped_.data(), text.size()}, /*may_unwrap=*/false);
   }
 
-  std::optional<Record> ReadKind(const Field& root, std::string_view kind, std::string_view json) {
-    const auto checked = [json](auto& record) -> Record {
-      if (record.time_us == kNoTime) throw BadRecord{"it has no time"};
-      record.json = json;
-      return &record;
+  std::optional<Record> ReadKind(const JsonValue& root, std::string_view kind,
+                                 std::string_view json) {
+    std::optional<Record> record;
+    const auto try_one = [&](auto& slot) {
+      if (kind == slot.kKind) record = ReadInto(slot, root, json);
+      return record.has_value();
     };
-    const auto event = [&](EventRecord::Kind event_kind) {
-      ReadEvent(root, event_kind, with_detail_, event_);
-      if (event_.event.data() == nullptr) throw BadRecord{"it names no event"};
-      return checked(event_);
-    };
-    if (kind == "slow") return event(EventRecord::Kind::kSlow);
-    if (kind == "event") return event(EventRecord::Kind::kProfile);
-    if (kind == "stuck") return event(EventRecord::Kind::kStuck);
-    if (kind == "summary") return checked(summary_ = ReadSummary(root));
-    if (kind == "loss") return checked(loss_ = ReadLoss(root));
-    if (kind == "victims") return checked(victims_ = ReadVictims(root));
-    if (kind == "header") return checked(header_ = ReadHeader(root));
-    if (kind == "mark" || kind == "change") return checked(mark_ = ReadMark(root));
-    if (kind == "health") return checked(health_ = ReadHealth(root));
-    return std::nullopt;
+    std::apply([&](auto&... slot) { static_cast<void>((try_one(slot) || ...)); }, slots_);
+    return record;
   }
 
-  const bool with_detail_;
+  template <typename Kind>
+  Record ReadInto(Logged<Kind>& record, const JsonValue& root, std::string_view json) {
+    constexpr bool kIsEvent = std::is_base_of_v<format::EventOrigin, Kind>;
+    const bool with_detail = detail_ >= (kIsEvent ? Detail::kOfEvents : Detail::kOfAll);
+    Clearer clearer;
+    Kind::Fields(record, clearer);
+    WholeLine<Kind> line{.record = record};
+    const std::string_view missing = RecordReader(root, with_detail).Fill(line);
+    if (!missing.empty()) RefuseWithout(missing);
+    Normalize(record, with_detail);
+    record.json = json;
+    return &record;
+  }
+
+  const Detail detail_;
+  const std::string_view version_key_ = KeyOf(&format::Envelope::version);
+  const std::string_view kind_key_ = KeyOf(&format::Envelope::kind);
   simdjson::dom::parser parser_;
   std::string unwrapped_;
-  EventRecord event_;
-  SummaryRecord summary_;
-  LossRecord loss_;
-  VictimsRecord victims_;
-  HeaderRecord header_;
-  MarkRecord mark_;
-  HealthRecord health_;
+  SlotsFor<Record>::Type slots_;
 };
 
-LineParser::LineParser(bool with_detail) : reader_(std::make_unique<Reader>(with_detail)) {}
+LineParser::LineParser(Detail detail) : reader_(std::make_unique<Reader>(detail)) {}
 
 LineParser::~LineParser() = default;
 
@@ -137,11 +176,9 @@ ParsedLine LineParser::Parse(std::string_view line) {
   return reader_->Parse(line, /*may_unwrap=*/true);
 }
 
-const EventRecord* LineParser::ParseKept(std::string_view json) {
+std::optional<Record> LineParser::ParseKept(std::string_view json) {
   kept_.assign(json).append(kLinePadding, ' ');
-  const std::optional<Record> record = Parse({kept_.data(), json.size()}).record;
-  const auto* const* event = record ? std::get_if<const EventRecord*>(&*record) : nullptr;
-  return event != nullptr ? *event : nullptr;
+  return Parse({kept_.data(), json.size()}).record;
 }
 
 }  // namespace dwell::review

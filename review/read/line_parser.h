@@ -30,7 +30,7 @@ struct ParsedLine {
 
 class LineParser {
  public:
-  explicit LineParser(bool with_detail);
+  explicit LineParser(Detail detail);
   LineParser(const LineParser&) = delete;
   ~LineParser();
 
@@ -38,8 +38,9 @@ class LineParser {
   // kLinePadding readable bytes after it.
   ParsedLine Parse(std::string_view line);
 
-  // Reads an event in full from the `json` that an analyser kept. Null if its details are damaged.
-  const EventRecord* ParseKept(std::string_view json);
+  // Reads a line that has no padding, such as the `json` that an analyser kept. Empty if the
+  // record is damaged.
+  std::optional<Record> ParseKept(std::string_view json);
 
  private:
   class Reader;

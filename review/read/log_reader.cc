@@ -78,7 +78,7 @@ class Pool {
   }
 
   void Work(const std::function<void(const Record&)>& consume) {
-    LineParser parser(options_.with_detail);
+    LineParser parser(options_.detail);
     std::string buffer;
     for (std::unique_lock<std::mutex> lock; FileState* file = Claim(lock);) {
       if (!file->source) file->source.emplace(file->path);

@@ -17,7 +17,7 @@ namespace dwell::review {
 struct ReadOptions {
   std::vector<std::string> paths;
   std::size_t threads = 1;
-  bool with_detail = false;
+  Detail detail = Detail::kNone;
   // Called now and then, by one thread at a time. `total` is 0 for a pipe.
   std::function<void(std::uint64_t bytes_done, std::uint64_t total)> progress;
 };

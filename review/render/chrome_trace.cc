@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "review/read/key_of.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/json_writer.h"
 
@@ -122,7 +123,7 @@ class TraceWriter {
           [&](JsonWriter& json) {
             json.Field("dur", InUs(slice.end - slice.begin)).Object("args", [&] {
               json.Field("seq", std::get<2>(*slice.id)).Field("resource", event.resource);
-              json.Field("cost_us", format::Us{event.cost_us});
+              json.Field(cost_key_, format::Us{event.cost_us});
               if (event.source >= TrackEvent::Source::kProfile)
                 json.Field("verdict", format::NameOf(event.verdict, format::kVerdictNames));
               if (!event.why.empty()) json.Field("why", event.why);
@@ -176,6 +177,7 @@ class TraceWriter {
           [&](JsonWriter& json) { json.Field("id", id).Field("bp", "e"); });
   }
 
+  const std::string_view cost_key_ = KeyOf(&format::ProfileRecord::cost_us);
   std::ostream& out_;
   std::string line_;
   bool any_ = false;

@@ -18,27 +18,28 @@ std::string PlaceText(const SourceFrame& frame) {
 
 }  // namespace
 
-Named<BucketTime> LongestFirst(Named<BucketTime> buckets) {
+format::Named<format::BucketTime> LongestFirst(format::Named<format::BucketTime> buckets) {
   std::stable_sort(buckets.begin(), buckets.end(), [](const auto& a, const auto& b) {
     return a.second.total_us > b.second.total_us;
   });
   return buckets;
 }
 
-std::string SiteText(const BucketTime& bucket, Symbolizer& symbolizer) {
+std::string SiteText(const format::BucketTime& bucket, Symbolizer& symbolizer) {
   if (bucket.caller) return PlaceText(symbolizer.Caller(Kept(*bucket.caller)));
   return PlaceText({std::string(bucket.function), std::string(bucket.file), bucket.line});
 }
 
-std::string AddressText(const Address& address, Symbolizer& symbolizer) {
+std::string AddressText(const format::Address& address, Symbolizer& symbolizer) {
   return PlaceText(symbolizer.Resolve({Kept(address)})[0]);
 }
 
-std::vector<NamedStack> CommonestStacks(const EventRecord& event, Symbolizer& symbolizer) {
+std::vector<NamedStack> CommonestStacks(const format::Gathered& gathered, Symbolizer& symbolizer) {
+  if (!gathered.stacks) return {};
   std::map<std::vector<std::string>, std::uint64_t> counts;
-  for (const SampledStack& stack : event.stacks) {
+  for (const format::SampledStack& stack : gathered.stacks->samples) {
     CodeTimes::Stack addresses;
-    for (const Address& frame : stack.frames) addresses.push_back(Kept(frame));
+    for (const format::Address& frame : stack.frames) addresses.push_back(Kept(frame));
     std::vector<std::string> frames;
     for (const SourceFrame& frame : symbolizer.Resolve(addresses))
       frames.push_back(PlaceText(frame));
@@ -52,14 +53,26 @@ std::vector<NamedStack> CommonestStacks(const EventRecord& event, Symbolizer& sy
   return stacks;
 }
 
-std::vector<MetricPair> MetricsOf(const EventRecord& event) {
+std::vector<MetricPair> MetricsOf(const format::SlowRecord& event) {
   std::map<std::string_view, MetricPair> by_name;
-  for (const auto& [name, value] : event.metrics) by_name[name].value = value;
-  for (const auto& [name, value] : event.typical_metrics) by_name[name].usual = value;
+  for (const auto& [name, value] : event.metrics) {
+    if (value) by_name[name].value = value;
+  }
+  for (const auto& [name, value] : event.typical.metrics) {
+    if (value) by_name[name].usual = value;
+  }
   std::vector<MetricPair> metrics;
   metrics.reserve(by_name.size());
   for (const auto& [name, pair] : by_name) metrics.push_back({name, pair.value, pair.usual});
   return metrics;
+}
+
+format::Named<double> CountersOf(const format::ProfileRecord& event) {
+  format::Named<double> counters;
+  for (const auto& [name, count] : event.counters) {
+    if (count) counters.emplace_back(name, static_cast<double>(*count));
+  }
+  return counters;
 }
 
 std::string CounterText(std::string_view name, std::optional<double> value) {

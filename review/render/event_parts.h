@@ -9,31 +9,24 @@
 #include <string_view>
 #include <vector>
 
+#include "review/read/named.h"
 #include "review/read/records.h"
 #include "review/symbols/symbolizer.h"
 
 namespace dwell::review {
 
-template <typename T>
-std::optional<T> ValueOf(const Named<T>& list, std::string_view name) {
-  for (const auto& [key, value] : list) {
-    if (key == name) return value;
-  }
-  return std::nullopt;
-}
-
-Named<BucketTime> LongestFirst(Named<BucketTime> buckets);
+format::Named<format::BucketTime> LongestFirst(format::Named<format::BucketTime> buckets);
 
 // "Handle at enqueue.cc:23", or as much of that as is known.
-std::string SiteText(const BucketTime& bucket, Symbolizer& symbolizer);
-std::string AddressText(const Address& address, Symbolizer& symbolizer);
+std::string SiteText(const format::BucketTime& bucket, Symbolizer& symbolizer);
+std::string AddressText(const format::Address& address, Symbolizer& symbolizer);
 
 struct NamedStack {
   std::vector<std::string> frames;  // Innermost first.
   std::uint64_t count = 0;
 };
 
-std::vector<NamedStack> CommonestStacks(const EventRecord& event, Symbolizer& symbolizer);
+std::vector<NamedStack> CommonestStacks(const format::Gathered& gathered, Symbolizer& symbolizer);
 
 struct MetricPair {
   std::string_view name;
@@ -42,7 +35,10 @@ struct MetricPair {
 };
 
 // By name, those for which either figure is known.
-std::vector<MetricPair> MetricsOf(const EventRecord& event);
+std::vector<MetricPair> MetricsOf(const format::SlowRecord& event);
+
+// Those that have a value.
+format::Named<double> CountersOf(const format::ProfileRecord& event);
 
 // A count, or a time for the counters that count nanoseconds.
 std::string CounterText(std::string_view name, std::optional<double> value);

@@ -14,41 +14,44 @@ namespace {
 
 constexpr std::size_t kStacksShown = 5;
 
-void PrintTitle(const EventRecord& event, std::ostream& out) {
-  const bool stuck = event.kind == EventRecord::Kind::kStuck;
-  out << format::Printable(
-             fmt::format("{} {}: {}", event.event, KeptEvent::From(event).IdText(),
-                         stuck ? "stuck" : format::NameOf(event.verdict, format::kVerdictNames)))
+// Prints the heading, and returns the first rows of the table under it.
+TextTable PrintHeading(const format::EventOrigin& event, std::string_view verdict,
+                       std::string_view why, std::ostream& out) {
+  out << format::Printable(fmt::format("{} {}: {}", event.event, IdText(IdOf(event)), verdict))
       << '\n';
-  if (!event.why.empty()) out << "  " << format::Printable(event.why) << '\n';
+  if (!why.empty()) out << "  " << format::Printable(why) << '\n';
   TextTable table("ll");
-  table.Add({"began", TimeText(event.time_us) + " UTC"});
+  table.Add({"began", TimeText(event.time.us) + " UTC"});
   table.Add({"where", fmt::format("{}, pid {}, thread {}, resource {}", event.host, event.pid,
                                   event.tid, event.resource)});
   table.Add({"threshold", UsText(event.threshold_us)});
-  if (event.detail->parent_seq)
-    table.Add({"nested in", fmt::format("#{}", *event.detail->parent_seq)});
-  if (const std::optional<EarlierEvent>& culprit = event.wave.culprit) {
+  return table;
+}
+
+void PrintTitle(const format::SlowRecord& event, std::ostream& out) {
+  TextTable table = PrintHeading(event, format::NameOf(event.verdict), event.why, out);
+  if (event.parent) table.Add({"nested in", fmt::format("#{}", event.parent->seq)});
+  if (const std::optional<format::OtherEvent>& culprit = event.wave.culprit) {
     table.Add({"waited behind", fmt::format("{} #{}, which cost {}", culprit->event, culprit->seq,
                                             UsText(culprit->cost_us))});
   }
   for (const auto& [key, value] : event.tags)
     table.Add({fmt::format("tag {}", key), std::string(value)});
-  for (const auto& [name, amount] : event.detail->counts)
+  for (const auto& [name, amount] : event.counts)
     table.Add({std::string(name), NumberText(amount)});
   table.Print(out << '\n');
 }
 
-void PrintTime(const EventRecord& event, Symbolizer& symbolizer, std::ostream& out) {
-  const EventDetail& detail = *event.detail;
+void PrintTime(const format::SlowRecord& event, Symbolizer& symbolizer, std::ostream& out) {
   TextTable table("lrrrrrl");
   table.Add({"", "this event", "share", "uses", "usual p50", "p99"});
-  table.Add({"delay", UsText(event.delay_us), "", "", UsText(detail.typical_delay.p50_us),
-             UsText(detail.typical_delay.p99_us)});
-  table.Add({"cost", UsText(event.cost_us), "", "", UsText(detail.typical_cost.p50_us),
-             UsText(detail.typical_cost.p99_us)});
+  table.Add({"delay", UsText(event.delay_us), "", "", UsText(event.typical.delay.p50_us),
+             UsText(event.typical.delay.p99_us)});
+  table.Add({"cost", UsText(event.cost_us), "", "", UsText(event.typical.cost.p50_us),
+             UsText(event.typical.cost.p99_us)});
   for (const auto& [name, bucket] : LongestFirst(event.buckets)) {
-    const Usual usual = ValueOf(detail.typical_buckets, name).value_or(Usual());
+    const format::Percentiles usual =
+        ValueOf(event.typical.buckets, name).value_or(format::Percentiles());
     table.Add({fmt::format("  {}", name), UsText(bucket.total_us),
                ShareText(bucket.total_us, event.cost_us), std::to_string(bucket.count),
                UsText(usual.p50_us), UsText(usual.p99_us), SiteText(bucket, symbolizer)});
@@ -57,41 +60,43 @@ void PrintTime(const EventRecord& event, Symbolizer& symbolizer, std::ostream& o
     table.Add({"  (nested)", UsText(event.nested_us), ShareText(event.nested_us, event.cost_us)});
   table.Add({"  (other)", UsText(event.other_us), ShareText(event.other_us, event.cost_us)});
   out << "\nTime";
-  if (detail.typical_count > 0)
-    out << ", beside " << Plural(detail.typical_count, "event") << " of its type so far";
+  if (event.typical.count > 0)
+    out << ", beside " << Plural(event.typical.count, "event") << " of its type so far";
   table.Print(out << '\n');
 }
 
-void PrintThread(const EventRecord& event, std::ostream& out) {
-  const EventDetail& detail = *event.detail;
-  const auto us = [&](std::string_view key) { return UsText(ValueOf(detail.thread, key)); };
-  const auto count = [&](std::string_view key) { return NumberText(ValueOf(detail.thread, key)); };
+void PrintThread(const format::SlowRecord& event, std::ostream& out) {
+  const format::ThreadTimes& thread = event.thread;
   TextTable table("lrl");
-  table.Add({"on a CPU", us("cpu_us"),
-             fmt::format("{} user, {} kernel", us("user_us"), us("kernel_us"))});
-  table.Add({"waiting for one", us("runqueue_us"),
-             "involuntary switches: " + count("involuntary_switches")});
-  table.Add({"blocked", us("blocked_us"), "voluntary switches: " + count("voluntary_switches")});
-  table.Add({"minor faults", count("minor_faults"), "major faults: " + count("major_faults")});
-  for (const auto& [name, value] : event.counters) {
-    const std::optional<double> share = ValueOf(detail.counter_shares, name);
+  table.Add({"on a CPU", UsText(thread.cpu_us),
+             fmt::format("{} user, {} kernel", UsText(thread.user_us), UsText(thread.kernel_us))});
+  table.Add({"waiting for one", UsText(thread.runqueue_us),
+             "involuntary switches: " + NumberText(thread.involuntary_switches)});
+  table.Add({"blocked", UsText(thread.blocked_us),
+             "voluntary switches: " + NumberText(thread.voluntary_switches)});
+  table.Add({"minor faults", NumberText(thread.minor_faults),
+             "major faults: " + NumberText(thread.major_faults)});
+  for (const auto& [name, value] : CountersOf(event)) {
+    const std::optional<double> share = ValueOf(event.counter_shares, name);
     table.Add({std::string(name), CounterText(name, value),
                share ? "scaled up from " + ShareText(*share, 1) + " of the time" : ""});
   }
   ByName<std::string> missing;
-  for (const auto& [name, reason] : detail.counters_missing) {
+  for (const auto& [name, reason] : event.counters_missing) {
     missing.At(reason) += fmt::format("{}{}", missing.At(reason).empty() ? "" : ", ", name);
   }
   out << "\nThread";
-  if (ValueOf(detail.thread, "window_us")) out << ", over a window of " << us("window_us");
+  if (thread.window_us) out << ", over a window of " << UsText(thread.window_us);
   table.Print(out << '\n');
-  if (!detail.thread_missing.empty())
-    out << "  not measured: " << format::Printable(detail.thread_missing) << '\n';
+  if (event.counters_window_us)
+    out << "  the counters cover a window of " << UsText(event.counters_window_us) << '\n';
+  if (!event.thread_missing.empty())
+    out << "  not measured: " << format::Printable(event.thread_missing) << '\n';
   for (const auto& [reason, names] : missing)
     out << format::Printable(fmt::format("  not counted ({}): {}", reason, names)) << '\n';
 }
 
-void PrintMetrics(const EventRecord& event, std::ostream& out) {
+void PrintMetrics(const format::SlowRecord& event, std::ostream& out) {
   const std::vector<MetricPair> metrics = MetricsOf(event);
   if (metrics.empty()) return;
   TextTable table("lrr");
@@ -101,11 +106,11 @@ void PrintMetrics(const EventRecord& event, std::ostream& out) {
   table.Print(out << "\nMetrics\n");
 }
 
-void PrintLeadUp(const EventRecord& event, std::ostream& out) {
-  if (event.detail->recent.empty() || !event.begin_us) return;
+void PrintLeadUp(const format::SlowRecord& event, std::ostream& out) {
+  if (event.recent.empty() || !event.begin_us) return;
   TextTable table("rlrr");
   table.Add({"began before", "event", "number", "cost"});
-  for (const EarlierEvent& earlier : event.detail->recent) {
+  for (const format::OtherEvent& earlier : event.recent) {
     const double before_us = *event.begin_us - earlier.begin_us.value_or(*event.begin_us);
     table.Add({earlier.seq > event.seq ? "nested" : UsText(before_us), std::string(earlier.event),
                std::to_string(earlier.seq), UsText(earlier.cost_us)});
@@ -113,8 +118,8 @@ void PrintLeadUp(const EventRecord& event, std::ostream& out) {
   table.Print(out << "\nLead-up on its thread\n");
 }
 
-void PrintSightings(const EventRecord& event, Symbolizer& symbolizer, std::ostream& out) {
-  if (const std::optional<Wait>& wait = event.detail->wait) {
+void PrintGathered(const format::Gathered& gathered, Symbolizer& symbolizer, std::ostream& out) {
+  if (const std::optional<format::Wait>& wait = gathered.wait) {
     TextTable table("ll");
     table.Add({"state", std::string(wait->state)});
     if (!wait->syscall.empty()) table.Add({"system call", std::string(wait->syscall)});
@@ -122,11 +127,16 @@ void PrintSightings(const EventRecord& event, Symbolizer& symbolizer, std::ostre
     if (wait->address) table.Add({"called from", AddressText(*wait->address, symbolizer)});
     table.Print(out << "\nSeen waiting\n");
   }
-  if (!event.detail->stacks_missing.empty()) {
-    out << "\nNo stacks could be sampled: " << format::Printable(event.detail->stacks_missing)
-        << '\n';
+  if (!gathered.stacks_missing.empty()) {
+    out << "\nNo stacks could be sampled: " << format::Printable(gathered.stacks_missing) << '\n';
   }
-  std::vector<NamedStack> stacks = CommonestStacks(event, symbolizer);
+  if (!gathered.missing.empty()) {
+    TextTable table("ll");
+    for (const auto& [gatherer, why] : gathered.missing)
+      table.Add({std::string(gatherer), std::string(why)});
+    table.Print(out << "\nEvidence that is missing\n");
+  }
+  std::vector<NamedStack> stacks = CommonestStacks(gathered, symbolizer);
   std::uint64_t samples = 0;
   for (const NamedStack& stack : stacks) samples += stack.count;
   stacks.resize(std::min(stacks.size(), kStacksShown));
@@ -136,17 +146,27 @@ void PrintSightings(const EventRecord& event, Symbolizer& symbolizer, std::ostre
   }
 }
 
+void PrintEnded(const format::SlowRecord& event, Symbolizer& symbolizer, std::ostream& out) {
+  PrintTitle(event, out);
+  PrintTime(event, symbolizer, out);
+  PrintThread(event, out);
+  PrintMetrics(event, out);
+  PrintLeadUp(event, out);
+  PrintGathered(event.gathered, symbolizer, out);
+}
+
 }  // namespace
 
-void RenderEvent(const EventRecord& event, Symbolizer& symbolizer, std::ostream& out) {
-  PrintTitle(event, out);
-  if (event.kind != EventRecord::Kind::kStuck) {
-    PrintTime(event, symbolizer, out);
-    PrintThread(event, out);
-    PrintMetrics(event, out);
+void RenderEvent(const Record& record, Symbolizer& symbolizer, std::ostream& out) {
+  if (const auto* slow = GetIf<format::SlowRecord>(record)) {
+    PrintEnded(*slow, symbolizer, out);
+  } else if (const auto* profiled = GetIf<format::ProfileRecord>(record)) {
+    PrintEnded(format::SlowRecord{*profiled}, symbolizer, out);
+  } else if (const auto* stuck = GetIf<format::StuckRecord>(record)) {
+    const TextTable table = PrintHeading(*stuck, "stuck", stuck->why, out);
+    table.Print(out << '\n');
+    PrintGathered(stuck->gathered, symbolizer, out);
   }
-  PrintLeadUp(event, out);
-  PrintSightings(event, symbolizer, out);
 }
 
 }  // namespace dwell::review

@@ -8,8 +8,8 @@
 
 namespace dwell::review {
 
-// One event in full, beside its typical figures. `event` has its detail.
-void RenderEvent(const EventRecord& event, Symbolizer& symbolizer, std::ostream& out);
+// One event in full, beside its typical figures. `record` was read with its detail.
+void RenderEvent(const Record& record, Symbolizer& symbolizer, std::ostream& out);
 
 }  // namespace dwell::review
 

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
+#include "review/render/process_rows.h"
 #include "review/render/report.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/quantity.h"
@@ -16,6 +18,7 @@ using format::Verdict;
 
 constexpr std::size_t kCausesNamed = 6;
 constexpr std::size_t kUnfinishedNamed = 3;
+constexpr std::size_t kProcessesNamed = 3;
 
 std::set<std::string> HostsOf(const Overview& overview) {
   std::set<std::string> hosts;
@@ -111,6 +114,46 @@ void AddCauses(const Overview& overview, std::vector<std::string>& findings) {
   }
 }
 
+std::string ProcessesText(std::uint64_t count, std::string_view adjective) {
+  return fmt::format("{} {}{}", CountText(count), adjective, count == 1 ? "process" : "processes");
+}
+
+std::string ProcessName(const ProcessNote& process) {
+  return fmt::format("{} (pid {}) on {}", process.program.empty() ? "A process" : process.program,
+                     process.pid, process.host);
+}
+
+void AddFailures(const Processes& processes, std::vector<std::string>& findings) {
+  std::uint64_t failed = 0;
+  for (const ProcessExit& exit : processes.exits) {
+    if (!exit.Failed() || ++failed > kProcessesNamed) continue;
+    findings.push_back(fmt::format("{} {}, at {}.", ProcessName(exit), EndingText(exit),
+                                   TimeText(exit.time_us).substr(0, 19)));
+  }
+  if (failed > kProcessesNamed)
+    findings.push_back(ProcessesText(failed - kProcessesNamed, "more ") + " failed.");
+}
+
+// A pool of workers fails to attach for one reason, which is worth one sentence.
+void AddUnmeasured(const Processes& processes, std::vector<std::string>& findings) {
+  std::map<std::string_view, std::vector<const ProcessNote*>> by_reason;
+  for (const ProcessNote& process : processes.unmeasured)
+    by_reason[process.why].push_back(&process);
+  std::size_t named = 0;
+  std::uint64_t rest = 0;
+  for (const auto& [why, group] : by_reason) {
+    if (++named > kProcessesNamed) {
+      rest += group.size();
+      continue;
+    }
+    findings.push_back(fmt::format(
+        "{} {} not measured{}{}.", ProcessName(*group[0]),
+        group.size() == 1 ? "was" : "and " + ProcessesText(group.size() - 1, "more ") + " were",
+        why.empty() ? "" : ": ", why));
+  }
+  if (rest > 0) findings.push_back(ProcessesText(rest, "more ") + " went unmeasured.");
+}
+
 void AddGaps(const Report& report, std::vector<std::string>& findings) {
   const Overview& overview = report.overview;
   if (overview.suppressed + overview.dropped > 0) {
@@ -144,6 +187,8 @@ void AddGaps(const Report& report, std::vector<std::string>& findings) {
 
 std::vector<std::string> Findings(const Report& report) {
   std::vector<std::string> findings = {Scale(report)};
+  AddFailures(report.overview.processes, findings);
+  AddUnmeasured(report.overview.processes, findings);
   for (std::size_t i = 0; i < std::min(report.unfinished.size(), kUnfinishedNamed); ++i) {
     const KeptEvent& stuck = report.unfinished[i];
     findings.push_back(fmt::format("{} on {} was still stuck when the log ended ({}): {}.",

@@ -32,7 +32,7 @@ struct Report {
 // The findings in plain words, most important first. Names from the log are as they were written.
 std::vector<std::string> Findings(const Report& report);
 
-// `top` is how many incidents to list.
+// `top` is how many incidents to list, and in the text how many processes.
 void RenderText(const Report& report, std::size_t top, std::ostream& out);
 nlohmann::ordered_json ReportJson(const Report& report, std::size_t top);
 void RenderJson(const Report& report, std::size_t top, std::ostream& out);

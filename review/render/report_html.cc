@@ -8,6 +8,7 @@
 #include "page_text.h"
 #include "review/read/line_parser.h"
 #include "review/render/event_parts.h"
+#include "review/render/process_rows.h"
 #include "review/render/report.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/json_writer.h"
@@ -16,6 +17,7 @@ namespace dwell::review {
 namespace {
 
 constexpr std::size_t kLinesOnPage = 10;
+constexpr std::size_t kProcessesOnPage = 200;
 constexpr std::size_t kStacksOnPage = 5000;
 // The curves run to p99.999, with this many points for each nine.
 constexpr int kCurveNines = 5;
@@ -33,6 +35,7 @@ class PageData {
       List("series", report.latencies.series,
            [&](const auto& each) { Series(each.first, each.second); });
       Code(hotspots);
+      ProcessList(report.overview.processes);
       Texts("warnings", symbolizer_.warnings());
     });
   }
@@ -100,39 +103,44 @@ class PageData {
     json_.Field("took", incident.lasted_us).Field("delay", head.delay_us);
     json_.Field("cost", head.cost_us).Field("victims", incident.victims);
     json_.Field("victimDelay", incident.max_delay_us);
-    if (const EventRecord* event = parser_.ParseKept(head.json))
+    const std::optional<Record> record = parser_.ParseKept(head.json);
+    if (const auto* event = record ? GetIf<format::SlowRecord>(*record) : nullptr)
       json_.Object("detail", [&] { Breakdown(*event); });
   }
 
-  void Breakdown(const EventRecord& event) {
-    const EventDetail& detail = *event.detail;
-    json_.Field("usualDelay", detail.typical_delay.p50_us);
-    json_.Field("usualCost", detail.typical_cost.p50_us);
-    json_.Field("nested", event.nested_us).Field("other", event.other_us);
+  // To six digits, which is all that the page can show.
+  void Figure(std::string_view key, std::optional<double> us) { json_.Field(key, us); }
+
+  void Breakdown(const format::SlowRecord& event) {
+    Figure("usualDelay", event.typical.delay.p50_us);
+    Figure("usualCost", event.typical.cost.p50_us);
+    Figure("nested", event.nested_us);
+    Figure("other", event.other_us);
     List("buckets", LongestFirst(event.buckets), [&](const auto& bucket) {
       Text("name", bucket.first);
       Text("site", SiteText(bucket.second, symbolizer_));
-      json_.Field("us", bucket.second.total_us);
-      json_.Field("usual", ValueOf(detail.typical_buckets, bucket.first).value_or(Usual()).p50_us);
+      Figure("us", bucket.second.total_us);
+      Figure("usual",
+             ValueOf(event.typical.buckets, bucket.first).value_or(format::Percentiles()).p50_us);
     });
-    for (const char* key : {"cpu_us", "runqueue_us", "blocked_us"})
-      json_.Field(key, ValueOf(detail.thread, key));
+    Figure("onCpu", event.thread.cpu_us);
+    Figure("runqueue", event.thread.runqueue_us);
+    Figure("blocked", event.thread.blocked_us);
 
     std::vector<std::pair<std::string, std::string>> facts(event.tags.begin(), event.tags.end());
-    if (detail.wait && !detail.wait->syscall.empty())
-      facts.emplace_back("system call", detail.wait->syscall);
-    if (detail.wait && !detail.wait->wchan.empty())
-      facts.emplace_back("in the kernel", detail.wait->wchan);
+    const std::optional<format::Wait>& wait = event.gathered.wait;
+    if (wait && !wait->syscall.empty()) facts.emplace_back("system call", wait->syscall);
+    if (wait && !wait->wchan.empty()) facts.emplace_back("in the kernel", wait->wchan);
     for (const auto& [name, value, usual] : MetricsOf(event))
       facts.emplace_back(name, NumberText(value) + ", usually " + NumberText(usual));
-    for (const auto& [name, value] : detail.counts) facts.emplace_back(name, NumberText(value));
-    for (const auto& [name, value] : event.counters)
+    for (const auto& [name, value] : event.counts) facts.emplace_back(name, NumberText(value));
+    for (const auto& [name, value] : CountersOf(event))
       facts.emplace_back(name, CounterText(name, value));
     List("facts", facts, [&](const auto& fact) {
       Text("name", fact.first);
       Text("value", fact.second);
     });
-    const std::vector<NamedStack> stacks = CommonestStacks(event, symbolizer_);
+    const std::vector<NamedStack> stacks = CommonestStacks(event.gathered, symbolizer_);
     if (!stacks.empty()) Texts("stack", stacks[0].frames);
   }
 
@@ -170,6 +178,17 @@ class PageData {
     });
   }
 
+  void ProcessList(const Processes& processes) {
+    json_.Field("processTotal", processes.exits.size() + processes.unmeasured.size());
+    List("processes", ProcessRows(processes, kProcessesOnPage), [&](const ProcessRow& row) {
+      json_.Field("pid", row.process->pid).Field("time", row.process->time_us);
+      Text("program", row.process->program);
+      Text("host", row.process->host);
+      Text("outcome", row.outcome);
+      Text("why", row.process->why);
+    });
+  }
+
   void Code(const Hotspots& hotspots) {
     json_.Field("codeTotal", hotspots.total_us);
     List("lines", std::span(hotspots.lines).first(std::min(kLinesOnPage, hotspots.lines.size())),
@@ -191,7 +210,7 @@ class PageData {
 
   format::JsonWriter json_;
   Symbolizer& symbolizer_;
-  LineParser parser_{/*with_detail=*/true};
+  LineParser parser_{Detail::kOfEvents};
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "review/read/key_of.h"
 #include "review/render/report.h"
 #include "review/render/text_table.h"
 
@@ -51,18 +52,19 @@ Json SeriesJson(const SeriesKey& key, const SeriesFigures& figures) {
   for (const auto& [name, span] : figures.spans)
     spans[name] = FiguresJson(span, /*with_percentiles=*/true);
   const bool summarised = figures.count > 0 || !figures.spans.empty();
-  return {{"resource", std::get<0>(key)},
-          {"event", std::get<1>(key)},
-          {"count", summarised ? Json(figures.count) : Json()},
-          {"slow", summarised ? Json(figures.slow) : Json()},
-          {"delay_us", FiguresJson(figures.delay, /*with_percentiles=*/true)},
-          {"cost_us", FiguresJson(figures.cost, /*with_percentiles=*/true)},
-          {"buckets", buckets},
-          {"spans", spans},
-          {"counts", ValuesJson(figures.counts)},
-          {"slow_records", RecordedJson(figures.slow_records)},
-          {"profile_records", RecordedJson(figures.profile_records)},
-          {"typical_metrics", ValuesJson(figures.typical_metrics)}};
+  return {
+      {"resource", std::get<0>(key)},
+      {"event", std::get<1>(key)},
+      {"count", summarised ? Json(figures.count) : Json()},
+      {"slow", summarised ? Json(figures.slow) : Json()},
+      {KeyOf(&format::SeriesFigures::delay), FiguresJson(figures.delay, /*with_percentiles=*/true)},
+      {KeyOf(&format::SeriesFigures::cost), FiguresJson(figures.cost, /*with_percentiles=*/true)},
+      {"buckets", buckets},
+      {"spans", spans},
+      {"counts", ValuesJson(figures.counts)},
+      {"slow_records", RecordedJson(figures.slow_records)},
+      {"profile_records", RecordedJson(figures.profile_records)},
+      {"typical_metrics", ValuesJson(figures.typical_metrics)}};
 }
 
 Json KeptJson(const KeptEvent& event) {
@@ -77,14 +79,43 @@ Json IncidentJson(const Incident& incident) {
   json.update(
       {{"verdict", format::NameOf(head.verdict, format::kVerdictNames)},
        {"took_us", incident.lasted_us},
-       {"delay_us", OrNull(head.delay_us)},
-       {"cost_us", head.cost_us},
+       {KeyOf(&format::ProfileRecord::delay_us), OrNull(head.delay_us)},
+       {KeyOf(&format::ProfileRecord::cost_us), head.cost_us},
        {"victims", incident.victims},
        {"max_victim_delay_us", incident.victims > 0 ? Json(incident.max_delay_us) : Json()}});
   // Read with sorted keys, so that their order in the log doesn't show.
   const nlohmann::json record =
       nlohmann::json::parse(head.json, nullptr, /*allow_exceptions=*/false);
   json["record"] = record.is_discarded() ? Json() : Json(record);
+  return json;
+}
+
+Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json ProcessJson(const ProcessNote& process) {
+  return {{"time", IsoTimeText(process.time_us)},
+          {"host", process.host},
+          {"run", process.run},
+          {"pid", process.pid},
+          {"program", TextOrNull(process.program)},
+          {"why", TextOrNull(process.why)}};
+}
+
+Json ExitJson(const ProcessExit& exit) {
+  Json open_events = Json::array();
+  for (const OpenEvent& open : exit.open_events) {
+    open_events.push_back({{"tid", open.tid},
+                           {"seq", open.seq},
+                           {"event", open.event},
+                           {"bucket", TextOrNull(open.bucket)},
+                           {KeyOf(&format::OtherEvent::cost_us), OrNull(open.cost_us)}});
+  }
+  Json json = ProcessJson(exit);
+  json.update({{"how", exit.how},
+               {"status", exit.status ? Json(*exit.status) : Json()},
+               {"signal", exit.signal ? Json(*exit.signal) : Json()},
+               {"failed", exit.Failed()},
+               {"open_events", open_events}});
   return json;
 }
 
@@ -115,7 +146,8 @@ nlohmann::ordered_json ReportJson(const Report& report, std::size_t top) {
                             {"program", run.program.empty() ? Json() : Json(run.program)}});
   }
   for (const KeptEvent& stuck : report.unfinished) {
-    json["unfinished"].emplace_back(KeptJson(stuck))["age_us"] = stuck.cost_us;
+    json["unfinished"].emplace_back(
+        KeptJson(stuck))[std::string(KeyOf(&format::StuckRecord::age_us))] = stuck.cost_us;
   }
   for (std::size_t i = 0; i < std::min(top, report.incidents.size()); ++i) {
     json["incidents"].push_back(IncidentJson(report.incidents[i]));
@@ -124,6 +156,10 @@ nlohmann::ordered_json ReportJson(const Report& report, std::size_t top) {
     json["series"].push_back(SeriesJson(key, figures));
   json["skipped"] = report.read.skipped;
   json["warnings"] = report.read.warnings;
+  for (const char* list : {"exits", "unmeasured"}) json[list] = Json::array();
+  for (const ProcessExit& exit : overview.processes.exits) json["exits"].push_back(ExitJson(exit));
+  for (const ProcessNote& process : overview.processes.unmeasured)
+    json["unmeasured"].push_back(ProcessJson(process));
   return json;
 }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "review/render/event_parts.h"
+#include "review/render/process_rows.h"
 #include "review/render/report.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/quantity.h"
@@ -39,6 +40,19 @@ void PrintIncidents(const Report& report, std::size_t top, std::ostream& out) {
                        incident.head_is_culprit ? " behind it" : " in all",
                        UsText(incident.max_delay_us));
   }
+}
+
+void PrintProcesses(const Processes& processes, std::size_t top, std::ostream& out) {
+  const std::vector<ProcessRow> rows = ProcessRows(processes, top);
+  if (rows.empty()) return;
+  TextTable table("rlllll");
+  table.Add({"pid", "program", "time (UTC)", "host", "outcome", "why"});
+  for (const auto& [process, outcome] : rows) {
+    table.Add({std::to_string(process->pid), process->program, TimeText(process->time_us),
+               process->host, outcome, process->why});
+  }
+  const bool more = processes.exits.size() + processes.unmeasured.size() > rows.size();
+  table.Print(out << "\nProcesses, failures first" << (more ? " (--top shows more)" : "") << '\n');
 }
 
 std::string BucketShares(const SeriesFigures& figures) {
@@ -136,6 +150,7 @@ void RenderText(const Report& report, std::size_t top, std::ostream& out) {
   for (const std::string& finding : Findings(report))
     out << "  " << format::Printable(finding) << '\n';
   PrintIncidents(report, top, out);
+  PrintProcesses(report.overview.processes, top, out);
   PrintLatencies(report, out);
   PrintCounters(report.latencies, out);
 }

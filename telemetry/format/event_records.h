@@ -90,15 +90,15 @@ struct BucketTime {
 struct ThreadTimes {
   static void Fields(auto& self, auto& field) {
     field("cpu_us", self.cpu_us);
-    field("user_us", self.user_us);
-    field("kernel_us", self.kernel_us);
+    field("user_us", self.user_us, kDetail);
+    field("kernel_us", self.kernel_us, kDetail);
     field("runqueue_us", self.runqueue_us);
-    field("blocked_us", self.blocked_us);
-    field("window_us", self.window_us);
-    field("minor_faults", self.minor_faults);
-    field("major_faults", self.major_faults);
-    field("voluntary_switches", self.voluntary_switches);
-    field("involuntary_switches", self.involuntary_switches);
+    field("blocked_us", self.blocked_us, kDetail);
+    field("window_us", self.window_us, kDetail);
+    field("minor_faults", self.minor_faults, kDetail);
+    field("major_faults", self.major_faults, kDetail);
+    field("voluntary_switches", self.voluntary_switches, kDetail);
+    field("involuntary_switches", self.involuntary_switches, kDetail);
   }
 
   std::optional<Us> cpu_us;
@@ -185,9 +185,9 @@ struct SampledStack {
 
 struct Stacks {
   static void Fields(auto& self, auto& field) {
-    field("period_us", self.period_us);
+    field("period_us", self.period_us, kDetail);
     field("samples", self.samples);
-    field("lost", self.lost);
+    field("lost", self.lost, kDetail);
   }
 
   Us period_us;
@@ -292,7 +292,7 @@ struct StuckRecord : EventOrigin {
     EventOrigin::Fields(self, field);
     field("age_us", self.age_us, kRequired);
     field("bucket", self.bucket, kNullIfEmpty);
-    field("last_lap", self.last_lap, kNullIfEmpty);
+    field("last_lap", self.last_lap, kNullIfEmpty | kDetail);
     field("why", self.why);
     Gathered::Fields(self.gathered, field);
   }

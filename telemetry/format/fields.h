@@ -83,7 +83,7 @@ enum FieldFlags : unsigned {
   kOmitEmpty = 1,    // Left out if it is an empty optional, text or list, or the number 0.
   kNullIfEmpty = 2,  // For text.
   kRequired = 4,     // A reader refuses a record without it.
-  kDetail = 8,       // Only a close look at one event needs it, so a reader may pass it over.
+  kDetail = 8,       // A report does not need it, so a reader may pass it over for speed.
 };
 
 constexpr FieldFlags operator|(FieldFlags a, FieldFlags b) {

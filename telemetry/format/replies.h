@@ -13,7 +13,7 @@ namespace dwell::format {
 struct Reply {
   static void Fields(auto& self, auto& field) {
     field("v", self.version);
-    field("ok", self.ok);
+    field("ok", self.ok, kRequired);
     field("error", self.error, kOmitEmpty);
     field("message", self.message, kOmitEmpty);
     field("text", self.text, kOmitEmpty);
@@ -24,6 +24,15 @@ struct Reply {
   std::string_view error;
   std::string_view message;
   std::string_view text;  // Of `metrics`.
+};
+
+struct MetricsReply : Reply {
+  static void Fields(auto& self, auto& field) {
+    Reply::Fields(self, field);
+    field("run", self.run, kOmitEmpty);
+  }
+
+  std::string_view run;  // Lets a scraper see that two sockets lead to the same figures.
 };
 
 struct LiveSeries : SeriesFigures {

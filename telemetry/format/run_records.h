@@ -103,7 +103,7 @@ struct HeaderRecord : Origin {
 // A histogram: `count[i]` values lay within a share `within` of `mid[i]` microseconds.
 struct Bins {
   static void Fields(auto& self, auto& field) {
-    field("within", self.within);
+    field("within", self.within, kDetail);
     field("mid", self.mid_us, kRequired);
     field("count", self.count, kRequired);
   }
@@ -119,9 +119,9 @@ struct Figures {
     field("count", self.count);
     field("total", self.total_us);
     field("min", self.min_us);
-    field("mean", self.mean_us);
-    field("p50", self.p50_us);
-    field("p99", self.p99_us);
+    field("mean", self.mean_us, kDetail);
+    field("p50", self.p50_us, kDetail);
+    field("p99", self.p99_us, kDetail);
     field("max", self.max_us);
     field("bins", self.bins, kOmitEmpty);
   }
@@ -160,8 +160,8 @@ struct SeriesFigures {
 struct Interval : SeriesFigures {
   static void Fields(auto& self, auto& field) {
     field("start", self.start, kRequired);
-    field("end", self.end);
-    field("start_us", self.start_us);
+    field("end", self.end, kDetail);
+    field("start_us", self.start_us, kDetail);
     field("end_us", self.end_us);
     SeriesFigures::Fields(self, field);
   }
@@ -188,7 +188,9 @@ struct SummaryRecord : SeriesOrigin {
 
   static void Fields(auto& self, auto& field) {
     SeriesOrigin::Fields(self, field);
-    SeriesFigures::Fields(self.lifetime, field);
+    // Intervals add up to the lifetime, so a reader of a whole log needs only them.
+    auto as_detail = [&field](std::string_view key, auto& member) { field(key, member, kDetail); };
+    SeriesFigures::Fields(self.lifetime, as_detail);
     field("interval", self.interval, kRequired);
   }
 
@@ -251,7 +253,7 @@ struct ChangeRecord : MarkRecord {
 
   static void Fields(auto& self, auto& field) {
     MarkRecord::Fields(self, field);
-    field("by", self.by);
+    field("by", self.by, kDetail);
   }
 
   std::string_view by;
@@ -261,9 +263,11 @@ struct ChangeRecord : MarkRecord {
 struct HealthCounts {
   static void Fields(auto& self, auto& field) {
     for (std::size_t i = 0; i < kHealthNames.size(); ++i) field(kHealthNames[i], self.counts[i]);
+    if constexpr (requires { field.OtherCounts(self.others); }) field.OtherCounts(self.others);
   }
 
   std::array<std::uint64_t, kHealthNames.size()> counts{};
+  Named<std::uint64_t> others;  // Those that a later version added. Only a reader fills it.
 };
 
 struct HealthRecord : Origin {

@@ -36,7 +36,7 @@ void Fold(const std::string& text, review::LineParser& parser, Tables&... tables
 
 void LogLines(const std::string& text) {
   using namespace review;
-  static LineParser parser(/*with_detail=*/true);
+  static LineParser parser(Detail::kOfAll);
   Report report;
   Incidents incidents(5);
   Unfinished unfinished;
@@ -58,7 +58,7 @@ void LogLines(const std::string& text) {
   RenderHotspotTable(hotspots, 4, terminal);
   RenderHotspotCsv(hotspots, terminal);
   RenderFoldedStacks(hotspots, terminal);
-  if (const EventRecord* event = parser.ParseKept(lookup.json))
+  if (const std::optional<Record> event = parser.ParseKept(lookup.json))
     RenderEvent(*event, symbolizer, terminal);
   RequirePrintable(absl::StrReplaceAll(terminal.str(), {{"\r\n", "\n"}}));  // CSV rows end so.
 

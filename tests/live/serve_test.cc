@@ -1,6 +1,11 @@
 // dwell serve, while its daemons come, go and hang.
 
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
 #include <csignal>
+#include <thread>
 
 #include "cli/live/metrics/merge.h"
 #include "tests/live/harness.h"
@@ -71,6 +76,56 @@ TEST_F(Serve, AHungDaemonDoesNotCostTheOthersTheirScrape) {
       [&] { return Value(exporter.Metrics("0.5"), AllOf(ShowsDown("hung"), ShowsUp("well"))); }));
   hung.Signal(SIGCONT);
   EXPECT_THAT(exporter.Metrics(), AllOf(ShowsUp("hung"), ShowsUp("well")));
+}
+
+// Up, but its samples are under another label.
+auto ShowsAlias(const std::string& label) {
+  return AllOf(HasSubstr("dwell_up{daemon=\"" + label + "\"} 1\n"),
+               Not(HasSubstr("{daemon=\"" + label + "\",")));
+}
+
+TEST_F(Serve, CountsADaemonOnceThroughAnyNumberOfLinks) {
+  Daemon daemon("mq");
+  const Daemon other("other");
+  Out("ln -s mq.sock mq.1.sock && ln -s mq.sock mq.2.sock");
+  const Exporter exporter(
+      {"--timeout=45s", "--socket", "mq.1.sock", "mq.sock", "mq.2.sock", "other.sock"});
+  EXPECT_THAT(exporter.Metrics(), AllOf(ShowsUp("mq.sock"), ShowsAlias("mq.1.sock"),
+                                        ShowsAlias("mq.2.sock"), ShowsUp("other.sock")));
+
+  const Exporter links_only({"--timeout=45s", "--socket", "mq.1.sock", "mq.2.sock"});
+  EXPECT_THAT(links_only.Metrics(), AllOf(ShowsUp("mq.1.sock"), ShowsAlias("mq.2.sock")));
+  Out("rm mq.1.sock");
+  EXPECT_THAT(links_only.Metrics(), AllOf(ShowsDown("mq.1.sock"), ShowsUp("mq.2.sock")));
+  daemon.End(SIGKILL);
+  EXPECT_THAT(exporter.Metrics(), AllOf(ShowsDown("mq.sock"), ShowsDown("mq.2.sock")));
+}
+
+// Listens on `path`, and gives its first client one sample under that label.
+std::jthread AnswerOnce(const std::string& path, const std::string& run) {
+  const int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const timeval limit{.tv_sec = 45};
+  setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+  EXPECT_EQ(bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  EXPECT_EQ(listen(listener, 1), 0);
+  const std::string text =
+      "dwell_event_cost_seconds_count{daemon=\"" + path + "\",event=\"a\"} 1\n";
+  const nlohmann::json reply = {{"v", 1}, {"ok", true}, {"text", text}, {"run", run}};
+  return std::jthread([listener, line = reply.dump() + '\n'] {
+    const int peer = accept(listener, nullptr, nullptr);
+    EXPECT_EQ(send(peer, line.data(), line.size(), MSG_NOSIGNAL), std::ssize(line));
+    close(peer);
+    close(listener);
+  });
+}
+
+TEST_F(Serve, CountsARunOnceThroughAnyNumberOfSockets) {
+  const Exporter exporter({"--timeout=45s", "--socket", "a", "b", "c"});
+  const std::jthread daemons[] = {AnswerOnce("a", "aa11"), AnswerOnce("b", "aa11"),
+                                  AnswerOnce("c", "cc33")};
+  EXPECT_THAT(exporter.Metrics(), AllOf(ShowsUp("a"), ShowsAlias("b"), ShowsUp("c")));
 }
 
 TEST_F(Serve, RefusesAPortThatIsTaken) {

@@ -15,13 +15,27 @@ namespace {
 
 using namespace ::testing;
 
-Stats StatsWithCosts(double uptime_us, const std::map<double, std::uint64_t>& bins) {
-  Series series{.event = "work", .mode = "watch", .cost = {.bins = bins}};
-  for (const auto& [mid_us, count] : bins) {
+Stats StatsWithCosts(double uptime_us, const std::map<double, std::uint64_t>& counts) {
+  Stats stats;
+  stats.run = "r";
+  stats.uptime_us = uptime_us;
+  format::LiveSeries& series = stats.events.emplace_back();
+  series.event = "work";
+  stats.mode = series.setting.mode = "watch";
+  format::Bins& bins = series.cost.bins.emplace();
+  for (const auto& [mid_us, count] : counts) {
+    bins.mid_us.push_back(mid_us);
+    bins.count.push_back(count);
     series.count = series.cost.count += count;
-    series.cost.total_us += mid_us * static_cast<double>(count);
+    series.cost.total_us.value += mid_us * static_cast<double>(count);
   }
-  return {.run = "r", .uptime_us = uptime_us, .mode = "watch", .events = {series}};
+  return stats;
+}
+
+std::string TableOf(const Stats& stats) {
+  std::ostringstream table;
+  RenderStats(stats, table);
+  return table.str();
 }
 
 std::string ScreenOf(const Stats& stats, const Stats& before = {}) {
@@ -34,9 +48,9 @@ std::string ScreenOf(const Stats& stats, const Stats& before = {}) {
 TEST(TopInterval, HoldsOnlyWhatCameSinceTheLastReply) {
   Stats before = StatsWithCosts(10e6, {{1, 1'000'000}, {50, 5}, {9000, 1}});
   Stats after = StatsWithCosts(12e6, {{1, 1'000'000}, {50, 103}, {100, 1}, {200, 1}, {9000, 1}});
-  before.events[0].buckets["old"] = after.events[0].buckets["old"] = {7, 900'000};
-  after.events[0].buckets["new"] = {1, 1300};
-  const Series series = IntervalBetween(before, after).events.at(0);
+  before.events[0].buckets = {{"old", {7, 900'000}}};
+  after.events[0].buckets = {{"new", {1, 1300}}, {"old", {7, 900'000}}};
+  const format::LiveSeries series = IntervalBetween(before, after).events.at(0);
   EXPECT_EQ(series.count, 100U);
   EXPECT_EQ(series.cost.p50_us, 50);
   EXPECT_EQ(series.cost.p99_us, 100);
@@ -58,7 +72,7 @@ TEST(TopLayout, AStuckDaemonIsNotAQuietOne) {
   Stats after = StatsWithCosts(2e6, {{5, 10}});
   EXPECT_THAT(ScreenOf(after, before),
               AllOf(StartsWith("QUIET"), ContainsRegex("work +0 +0( +-){6}")));
-  after.in_flight = {{.event = "work", .age_us = 1.5e6, .threshold_us = 2e4, .bucket = "sync"}};
+  after.in_flight = {{{.event = "work", .age_us = 1.5e6}, /*tid=*/0, /*threshold_us=*/2e4, "sync"}};
   EXPECT_THAT(ScreenOf(after, before),
               AllOf(StartsWith("STUCK"), ContainsRegex("1.50 s +RUNNING.*in sync")));
 }
@@ -82,17 +96,31 @@ TEST(TopLayout, FitsEveryWindowAtEveryScroll) {
   }
 }
 
+TEST(LiveViews, NameEachWorkerAndEachLoss) {
+  const std::optional<Stats> stats = ParseReply<format::StatsReply>(R"({
+      "v": 1, "ok": true, "mode": "watch", "settings": {}, "events": [],
+      "health": {"slow_written": 9, "reentered": 2, "from_the_future": 3, "memory_bytes": 4096},
+      "processes": [{"pid": 811, "program": "nginx", "run": "aa11", "count": 1200, "slow": 3},
+                    {"pid": 812, "program": "cache", "run": "bb22", "count": 5, "slow": 0}]})");
+  ASSERT_TRUE(stats);
+  EXPECT_THAT(TableOf(*stats),
+              AllOf(ContainsRegex("811 +nginx +aa11 +1,200 +3\n +812 +cache +bb22 +5 +0\n"),
+                    HasSubstr("Not recorded: from_the_future 3, reentered 2\n")));
+  EXPECT_THAT(TableOf(StatsWithCosts(1e6, {})), Not(HasSubstr("Processes")));
+}
+
 TEST(LiveViews, UsersTextStaysText) {
   const std::string text = "a\x1b[2J\r%s";
   Stats stats = StatsWithCosts(1e6, {{5, 10}});
   stats.program = stats.host = stats.events[0].event = text;
-  stats.events[0].buckets[text] = stats.events[0].spans[text] = {1, 1};
-  stats.in_flight = {{.event = text, .age_us = 1, .bucket = text}};
-  stats.latest = stats.worst = {{.event = text, .verdict = text, .why = text}};
-  stats.verdicts[text] = stats.health[text] = 1;
-  std::ostringstream table;
-  RenderStats(stats, table);
-  for (const std::string& shown : {table.str(), ScreenOf(stats)}) {
+  stats.events[0].buckets = stats.events[0].spans = {{text, {1, 1}}};
+  stats.in_flight = {{{.event = text, .age_us = 1}, 0, 0, text}};
+  stats.latest.emplace_back().event = text;
+  stats.latest[0].why = text;
+  stats.worst = stats.latest;
+  stats.verdicts = stats.health.others = {{text, 1}};
+  stats.processes = {{.program = text, .run = text}};
+  for (const std::string& shown : {TableOf(stats), ScreenOf(stats)}) {
     EXPECT_THAT(shown, HasSubstr("a\\u001b[2J\\r%s"));
     EXPECT_EQ(shown.find_first_of("\x1b\r"), std::string::npos);
   }

@@ -4,41 +4,60 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/live/client/stats_json.h"
+#include "review/read/key_of.h"
 #include "telemetry/format/quantity.h"
 #include "telemetry/format/text.h"
 
 namespace dwell::live {
 namespace {
 
-constexpr int kProtocolVersion = 1;
+using format::kProtocolVersion;
+using Json = nlohmann::ordered_json;
 
 Json NewRequest(const char* command) { return {{"v", kProtocolVersion}, {"command", command}}; }
 
-// Sends the request, and returns what `read` makes of a reply that is not a refusal.
-template <typename Result>
-absl::StatusOr<Result> Ask(const Endpoint& daemon, const Json& request, Result (*read)(Json&)) {
+// Sends the request, and returns what `read` makes of a reply that is not a refusal. `read` takes
+// the line, and returns nothing if that is not the reply that it expects.
+template <typename Result, typename Read>
+absl::StatusOr<Result> Ask(const Endpoint& daemon, const Json& request, const Read& read) {
   const absl::StatusOr<std::string> line =
       Exchange(daemon, request.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
   if (!line.ok()) return line.status();
-  try {
-    Json reply = Json::parse(*line);
-    if (!reply.at("ok").get<bool>()) {
-      return absl::FailedPreconditionError(format::Printable(reply.at("error").get<std::string>()));
-    }
-    if (reply.at("v") == kProtocolVersion) return read(reply);
-  } catch (const Json::exception&) {
-    // Whatever is wrong with the reply, the advice is the same.
+  const auto reply = ParseReply<format::Reply>(*line);
+  if (reply && !reply->ok && !reply->error.empty())
+    return absl::FailedPreconditionError(format::Printable(reply->error));
+  if (reply && reply->ok && reply->version == kProtocolVersion) {
+    if (std::optional<Result> result = read(*line)) return *std::move(result);
   }
+  // Whatever is wrong with the reply, the advice is the same.
   return absl::DataLossError(
       fmt::format("{} does not speak version {} of dwell's control protocol; it said {}",
                   format::Printable(daemon.socket), kProtocolVersion, format::Quoted(*line)));
 }
 
+std::optional<std::string> ReadMessage(const std::string& line) {
+  const auto reply = ParseReply<format::Reply>(line);
+  if (!reply || reply->message.empty()) return std::nullopt;
+  return format::Printable(reply->message);
+}
+
+std::optional<Metrics> ReadMetrics(const std::string& line) {
+  const auto reply = ParseReply<format::MetricsReply>(line);
+  if (!reply || reply->text.empty()) return std::nullopt;
+  return Metrics{std::string(reply->text), std::string(reply->run)};
+}
+
+// Not through the struct, which would drop the keys of a later daemon.
+std::optional<std::string> Indented(const std::string& line) {
+  Json reply = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+  if (!reply.is_object()) return std::nullopt;
+  reply.erase(std::string(review::KeyOf(&format::Reply::ok)));
+  // In ASCII, so that nothing in a name can act on a terminal.
+  return reply.dump(2, ' ', /*ensure_ascii=*/true) + '\n';
+}
+
 absl::StatusOr<std::string> AskForChange(const Endpoint& daemon, const Json& request) {
-  absl::StatusOr<std::string> message = Ask<std::string>(daemon, request, [](Json& reply) {
-    return format::Printable(reply.at("message").get<std::string>());
-  });
+  absl::StatusOr<std::string> message = Ask<std::string>(daemon, request, ReadMessage);
   if (!absl::IsDeadlineExceeded(message.status())) return message;
   // The request waits in the socket, and cannot be taken back.
   return absl::DeadlineExceededError(std::string(message.status().message()) +
@@ -82,23 +101,18 @@ absl::StatusOr<std::string> Reload(const Endpoint& daemon) {
 }
 
 absl::StatusOr<Stats> FetchStats(const Endpoint& daemon, StatsQuery query) {
-  return Ask<Stats>(daemon, StatsRequest(query), [](Json& reply) { return ReadStats(reply); });
+  return Ask<Stats>(daemon, StatsRequest(query), ParseReply<format::StatsReply>);
 }
 
 absl::StatusOr<std::string> FetchStatsJson(const Endpoint& daemon, StatsQuery query) {
-  return Ask<std::string>(daemon, StatsRequest(query), [](Json& reply) {
-    reply.erase("ok");
-    // In ASCII, so that nothing in a name can act on a terminal.
-    return reply.dump(2, ' ', /*ensure_ascii=*/true) + '\n';
-  });
+  return Ask<std::string>(daemon, StatsRequest(query), Indented);
 }
 
-absl::StatusOr<std::string> FetchMetrics(const Endpoint& daemon,
-                                         const std::optional<std::string>& label) {
+absl::StatusOr<Metrics> FetchMetrics(const Endpoint& daemon,
+                                     const std::optional<std::string>& label) {
   Json request = NewRequest("metrics");
   if (label) request["daemon"] = *label;
-  return Ask<std::string>(daemon, request,
-                          [](Json& reply) { return reply.at("text").get<std::string>(); });
+  return Ask<Metrics>(daemon, request, ReadMetrics);
 }
 
 }  // namespace dwell::live

@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/live/client/exchange.h"
-#include "cli/live/client/stats.h"
+#include "cli/live/client/reply_parser.h"
 
 namespace dwell::live {
 
@@ -25,6 +25,11 @@ struct ThresholdChange {
   std::chrono::nanoseconds threshold{};
   std::optional<int> resource;
   std::optional<std::string> event;
+};
+
+struct Metrics {
+  std::string text;  // In Prometheus's format.
+  std::string run;   // Empty if the daemon doesn't say.
 };
 
 struct StatsQuery {
@@ -41,9 +46,9 @@ absl::StatusOr<std::string> Reload(const Endpoint& daemon);
 absl::StatusOr<Stats> FetchStats(const Endpoint& daemon, StatsQuery query);
 // The whole reply, indented, with any keys that this program doesn't know.
 absl::StatusOr<std::string> FetchStatsJson(const Endpoint& daemon, StatsQuery query);
-// Prometheus text. A `label` goes on every sample, as `daemon`.
-absl::StatusOr<std::string> FetchMetrics(const Endpoint& daemon,
-                                         const std::optional<std::string>& label);
+// A `label` goes on every sample, as `daemon`.
+absl::StatusOr<Metrics> FetchMetrics(const Endpoint& daemon,
+                                     const std::optional<std::string>& label);
 
 }  // namespace dwell::live
 

@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 #include <httplib.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <future>
+#include <map>
 #include <mutex>
+#include <numeric>
+#include <set>
 #include <system_error>
 
 #include "absl/strings/numbers.h"
@@ -17,25 +21,56 @@
 namespace dwell::live {
 namespace {
 
+// For each target, the index of the one to ask among those that lead to the same file. That is the
+// socket's own path if it was given, since a worker's link goes when the worker does and the
+// samples should keep their label. Otherwise it is the first.
+std::vector<std::size_t> ChooseAmongLinks(const std::vector<Target>& targets) {
+  std::vector<std::size_t> asked(targets.size());
+  std::iota(asked.begin(), asked.end(), 0);
+  std::vector<std::size_t> order = asked;
+  std::stable_partition(order.begin(), order.end(), [&targets](std::size_t i) {
+    struct stat file {};
+    return lstat(targets[i].endpoint.socket.c_str(), &file) == 0 && !S_ISLNK(file.st_mode);
+  });
+  std::map<std::pair<dev_t, ino_t>, std::size_t> chosen;
+  for (const std::size_t i : order) {
+    struct stat file {};
+    if (stat(targets[i].endpoint.socket.c_str(), &file) == 0)
+      asked[i] = chosen.try_emplace({file.st_dev, file.st_ino}, i).first->second;
+  }
+  return asked;
+}
+
 class Scraper {
  public:
   explicit Scraper(const ServerOptions& options)
       : options_(options), statuses_(options.targets.size()) {}
 
   // Asks all the daemons at once, so that any number of hung ones cost one timeout.
+  //
+  // Several targets may lead to one daemon: by links to its socket, or by sockets that answer with
+  // the same run. Only one of them gets its samples, and the others only say whether it is up.
   std::string Scrape(std::chrono::nanoseconds longest) {
-    std::vector<std::future<absl::StatusOr<std::string>>> replies;
-    for (Target target : options_.targets) {
+    const std::vector<Target>& targets = options_.targets;
+    const std::vector<std::size_t> asked = ChooseAmongLinks(targets);
+    std::vector<std::shared_future<absl::StatusOr<Metrics>>> replies(targets.size());
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      if (asked[i] != i) continue;
+      Target target = targets[i];
       target.endpoint.timeout = std::min(target.endpoint.timeout, longest);
-      replies.push_back(std::async(
-          std::launch::async, [target] { return FetchMetrics(target.endpoint, target.label); }));
+      replies[i] = std::async(std::launch::async,
+                              [target] { return FetchMetrics(target.endpoint, target.label); });
     }
     std::vector<Scraped> scraped;
-    for (std::size_t i = 0; i < replies.size(); ++i) {
-      absl::StatusOr<std::string> text = replies[i].get();
-      Note(i, text.status());
-      scraped.push_back({.label = options_.targets[i].label});
-      if (text.ok()) scraped.back().text = *std::move(text);
+    std::set<std::string> runs;
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      const absl::StatusOr<Metrics>& metrics = replies[asked[i]].get();
+      Note(i, metrics.status());
+      scraped.push_back({.label = targets[i].label});
+      if (!metrics.ok()) continue;
+      const bool counts =
+          asked[i] == i && (metrics->run.empty() || runs.insert(metrics->run).second);
+      scraped.back().text = counts ? metrics->text : "";
     }
     return MergeMetrics(scraped);
   }

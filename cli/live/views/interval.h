@@ -6,19 +6,19 @@
 
 #include <vector>
 
-#include "cli/live/client/stats.h"
+#include "telemetry/format/replies.h"
 
 namespace dwell::live {
 
 struct Interval {
   double length_us = 0;
-  // One for each series of the later reply, in its order, without spans. A maximum, like a
-  // percentile, is the middle of a bin.
-  std::vector<Series> events;
+  // One for each series of the later reply, in its order, without spans or bins. Its names are
+  // views into that reply. A maximum, like a percentile, is the middle of a bin.
+  std::vector<format::LiveSeries> events;
 };
 
 // Both need their bins. If `before` is of another run, the interval is the whole life of `after`.
-Interval IntervalBetween(const Stats& before, const Stats& after);
+Interval IntervalBetween(const format::StatsReply& before, const format::StatsReply& after);
 
 }  // namespace dwell::live
 

@@ -3,19 +3,22 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <functional>
+#include <set>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "review/read/named.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/quantity.h"
 
 namespace dwell::live {
 namespace {
 
-std::string CountsText(const std::map<std::string, std::uint64_t>& counts) {
+std::string CountsText(format::Named<std::uint64_t> counts) {
+  review::SortByName(counts);
   std::vector<std::string> parts;
   for (const auto& [name, count] : counts) {
-    if (count > 0) parts.push_back(name + " " + format::CountText(count));
+    if (count > 0) parts.push_back(fmt::format("{} {}", name, format::CountText(count)));
   }
   return absl::StrJoin(parts, ", ");
 }
@@ -30,43 +33,60 @@ std::string AgeText(double us) {
   return fmt::format("{} d {} h", s / 86400, s / 3600 % 24);
 }
 
-std::string DaemonText(const Stats& stats) {
+std::string DaemonText(const format::StatsReply& stats) {
   return fmt::format("{}, pid {} on {}, up {}", stats.program, stats.pid, stats.host,
                      AgeText(stats.uptime_us));
 }
 
-std::string ModeText(const Stats& stats) {
-  std::string text = "mode " + stats.mode;
+std::map<int, std::string_view> OtherModes(const format::StatsReply& stats) {
+  std::map<int, std::string_view> modes;
+  for (const auto& [index, setting] : stats.settings.resources) {
+    if (int resource = 0;
+        setting.mode != stats.mode && absl::SimpleAtoi(std::string(index), &resource))
+      modes[resource] = setting.mode;
+  }
+  return modes;
+}
+
+std::string ModeText(const format::StatsReply& stats) {
+  std::string text = fmt::format("mode {}", stats.mode);
   bool profiling = stats.mode == "profile";
-  for (const auto& [resource, mode] : stats.other_modes) {
+  for (const auto& [resource, mode] : OtherModes(stats)) {
     text += fmt::format(", resource {} {}", resource, mode);
     profiling |= mode == "profile";
   }
   if (stats.mode_ends_in_us) text += fmt::format(" ({} left)", AgeText(*stats.mode_ends_in_us));
-  text += ", threshold " + format::DurationText(stats.threshold_us);
-  if (profiling) text += ", profile threshold " + format::DurationText(stats.profile_threshold_us);
+  text += ", threshold " + format::DurationText(stats.settings.threshold_us);
+  if (profiling)
+    text += ", profile threshold " + format::DurationText(stats.settings.profile_threshold_us);
   return text;
 }
 
-std::string BucketSharesText(const Series& series) {
-  std::multimap<double, std::string, std::greater<>> by_total;
+std::string BucketSharesText(const format::LiveSeries& series) {
+  std::set<std::pair<double, std::string_view>> largest_first;
   for (const auto& [name, bucket] : series.buckets) {
-    if (bucket.count > 0) by_total.emplace(bucket.total_us, name);
+    if (bucket.count > 0) largest_first.emplace(-bucket.total_us, name);
   }
   std::vector<std::string> parts;
-  parts.reserve(by_total.size());
-  for (const auto& [total_us, name] : by_total) {
-    parts.push_back(name + " " + review::ShareText(total_us, series.cost.total_us));
+  parts.reserve(largest_first.size());
+  for (const auto& [negated_us, name] : largest_first) {
+    parts.push_back(
+        fmt::format("{} {}", name, review::ShareText(-negated_us, series.cost.total_us)));
   }
   return absl::StrJoin(parts, "  ");
 }
 
-std::string VerdictCountsText(const Stats& stats) { return CountsText(stats.verdicts); }
+std::string VerdictCountsText(const format::StatsReply& stats) {
+  return CountsText(stats.verdicts);
+}
 
-std::string LossesText(const Stats& stats) {
-  std::map<std::string, std::uint64_t> losses = stats.health;
-  for (const char* kept : {"slow_written", "profile_written", "memory_bytes", "descriptors"}) {
-    losses.erase(kept);
+std::string LossesText(const format::StatsReply& stats) {
+  using format::HealthCounter;
+  format::Named<std::uint64_t> losses = stats.health.others;
+  for (std::size_t i = 0; i < format::kHealthNames.size(); ++i) {
+    const auto counter = static_cast<HealthCounter>(i);
+    if (counter != HealthCounter::kSlowWritten && counter != HealthCounter::kProfileWritten)
+      losses.emplace_back(format::kHealthNames[i], stats.health.counts[i]);
   }
   return CountsText(losses);
 }

@@ -3,9 +3,11 @@
 #ifndef DWELL_CLI_LIVE_VIEWS_PHRASES_H_
 #define DWELL_CLI_LIVE_VIEWS_PHRASES_H_
 
+#include <map>
 #include <string>
+#include <string_view>
 
-#include "cli/live/client/stats.h"
+#include "telemetry/format/replies.h"
 
 namespace dwell::live {
 
@@ -13,19 +15,22 @@ namespace dwell::live {
 std::string AgeText(double us);
 
 // "mqd, pid 811 on mq1, up 2 min 5 s".
-std::string DaemonText(const Stats& stats);
+std::string DaemonText(const format::StatsReply& stats);
+
+// The modes of the resources that are not in the daemon's own, by resource.
+std::map<int, std::string_view> OtherModes(const format::StatsReply& stats);
 
 // "mode watch, resource 1 profile (28 s left), threshold 20.0 ms".
-std::string ModeText(const Stats& stats);
+std::string ModeText(const format::StatsReply& stats);
 
 // "send 61%  copy 12%": the buckets' shares of the cost, largest first.
-std::string BucketSharesText(const Series& series);
+std::string BucketSharesText(const format::LiveSeries& series);
 
 // "blocked 3, cpu 1", or nothing.
-std::string VerdictCountsText(const Stats& stats);
+std::string VerdictCountsText(const format::StatsReply& stats);
 
 // "slow_dropped 3, too_deep 1", or nothing.
-std::string LossesText(const Stats& stats);
+std::string LossesText(const format::StatsReply& stats);
 
 }  // namespace dwell::live
 

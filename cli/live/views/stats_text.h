@@ -5,11 +5,11 @@
 
 #include <ostream>
 
-#include "cli/live/client/stats.h"
+#include "telemetry/format/replies.h"
 
 namespace dwell::live {
 
-void RenderStats(const Stats& stats, std::ostream& out);
+void RenderStats(const format::StatsReply& stats, std::ostream& out);
 
 }  // namespace dwell::live
 

@@ -33,7 +33,7 @@ constexpr std::array<Column, 8> kFigureColumns = {{{"rate/s", 0, kFigureWidth},
                                                    {"cost max", 110, 8}}};
 constexpr int kLeastWidthForShares = 64;
 
-std::string ShortName(const std::string& name, int window_width) {
+std::string ShortName(std::string_view name, int window_width) {
   const std::string text = format::Printable(name);
   // The columns that every window shows take 24 characters.
   const std::size_t limit = std::max(window_width / 4, std::clamp(window_width - 24, 4, 13));
@@ -71,9 +71,9 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
   std::ranges::transform(kFigureColumns, headings.begin(), &Column::heading);
   add({"res", "event"}, headings, "buckets");
   ScreenLines lines = {{.style = Style::kHeading}};
-  for (const Series& series : interval.events) {
+  for (const format::LiveSeries& series : interval.events) {
     // A resource that is off counts nothing, which is not a rate of zero.
-    const bool off = series.mode == "off" && series.count == 0;
+    const bool off = series.setting.mode == "off" && series.count == 0;
     const double per_second = static_cast<double>(series.count) * 1e6 / interval.length_us;
     add({std::to_string(series.resource), ShortName(series.event, width)},
         {off ? "off" : review::NumberText(per_second), off ? "-" : format::CountText(series.slow),
@@ -90,22 +90,23 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
 }
 
 // The events that are overdue now, then the latest slow ones.
-ScreenLines TroubleLines(const Stats& stats, int width) {
+ScreenLines TroubleLines(const format::StatsReply& stats, int width) {
   review::TextTable table("rrlrll");
   ScreenLines lines;
-  for (const InFlight& event : stats.in_flight) {
+  for (const format::InFlight& event : stats.in_flight) {
     if (event.age_us <= event.threshold_us) continue;
-    table.Add(
-        {"now", std::to_string(event.resource), ShortName(event.event, width),
-         review::UsText(event.age_us), "RUNNING",
-         fmt::format("on thread {}{}", event.tid, event.bucket ? ", in " + *event.bucket : "")});
+    table.Add({"now", std::to_string(event.resource), ShortName(event.event, width),
+               review::UsText(event.age_us), "RUNNING",
+               fmt::format("on thread {}{}{}", event.tid, event.bucket.empty() ? "" : ", in ",
+                           event.bucket)});
     lines.push_back({.style = Style::kWarning});
   }
-  for (const SlowEvent& event : stats.latest) {
+  for (const format::ListedSlow& event : stats.latest) {
     table.Add({AgeText(event.age_us) + " ago", std::to_string(event.resource),
                ShortName(event.event, width),
-               review::UsText(event.delay_us.value_or(0) + event.cost_us), event.verdict,
-               width >= kLeastWidthForShares ? event.why : ""});
+               review::UsText(event.delay_us.value_or(0) + event.cost_us),
+               std::string(format::NameOf(event.verdict)),
+               std::string(width >= kLeastWidthForShares ? event.why : "")});
     lines.emplace_back();
   }
   const std::vector<std::string> texts = table.Lines();
@@ -117,14 +118,15 @@ ScreenLines TroubleLines(const Stats& stats, int width) {
 }
 
 std::string ActivityText(const TopState& state) {
-  const Stats& stats = *state.stats;
+  const format::StatsReply& stats = *state.stats;
   std::uint64_t events = 0;
-  for (const Series& series : state.interval.events) events += series.count;
+  for (const format::LiveSeries& series : state.interval.events) events += series.count;
   const std::string length = fmt::format("{:.1f} s", state.interval.length_us / 1e6);
   if (events > 0) return fmt::format("LIVE  {} in {}", review::Plural(events, "event"), length);
-  if (stats.mode == "off" && stats.other_modes.empty()) return "OFF  not measuring";
-  const bool stuck = std::ranges::any_of(
-      stats.in_flight, [](const InFlight& event) { return event.age_us > event.threshold_us; });
+  if (stats.mode == "off" && OtherModes(stats).empty()) return "OFF  not measuring";
+  const bool stuck = std::ranges::any_of(stats.in_flight, [](const format::InFlight& event) {
+    return event.age_us > event.threshold_us;
+  });
   return fmt::format("{}  no event ended in {}", stuck ? "STUCK" : "QUIET", length);
 }
 
@@ -143,7 +145,7 @@ ScreenLines FailureLines(const TopState& state, int width) {
 }
 
 ScreenLines LiveLines(TopState& state, int width, int height, std::string& footer) {
-  const Stats& stats = *state.stats;
+  const format::StatsReply& stats = *state.stats;
   ScreenLines lines = {{ActivityText(state) + "  |  " + DaemonText(stats), Style::kTitle},
                        {ModeText(stats)}};
   const bool roomy = height >= 15;

@@ -9,14 +9,14 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "cli/live/client/stats.h"
+#include "cli/live/client/reply_parser.h"
 #include "cli/live/views/interval.h"
 
 namespace dwell::live {
 
 struct TopState {
   std::optional<Stats> stats;  // The last good reply.
-  Interval interval;           // What ended with it.
+  Interval interval;           // What ended with it, with views into it.
   absl::Status failure;        // Of the last request.
   double silent_us = 0;        // Since the last good reply.
   std::string notice;          // What a key did.

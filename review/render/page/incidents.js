@@ -20,9 +20,9 @@ function timeTable(incident) {
 
 function threadSplit(incident) {
   const parts = [
-    {name: 'on a CPU', us: incident.detail.cpu_us, style: verdictColour('cpu')},
-    {name: 'waiting for one', us: incident.detail.runqueue_us, style: verdictColour('preempted')},
-    {name: 'blocked', us: incident.detail.blocked_us, style: verdictColour('blocked')},
+    {name: 'on a CPU', us: incident.detail.onCpu, style: verdictColour('cpu')},
+    {name: 'waiting for one', us: incident.detail.runqueue, style: verdictColour('preempted')},
+    {name: 'blocked', us: incident.detail.blocked, style: verdictColour('blocked')},
   ];
   if (parts.every(part => part.us == null)) return note('Not measured.');
   return [bar(parts, incident.cost), html('div', {class: 'legend'},

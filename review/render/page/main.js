@@ -17,5 +17,6 @@ function drawSummary() {
 
 drawSummary();
 drawHeatMap(document.getElementById('heat'), drawIncidents(document.getElementById('incidents')));
+drawProcesses(document.getElementById('processes'));
 drawLatency(document.getElementById('latency'));
 drawCode(document.getElementById('code'));

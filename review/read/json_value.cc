@@ -1,4 +1,4 @@
-#include "review/read/json_values.h"
+#include "review/read/json_value.h"
 
 #include <fmt/core.h>
 
@@ -19,11 +19,11 @@ std::optional<std::int64_t> Digits(std::string_view text) {
 
 }  // namespace
 
-void Field::Refuse(std::string_view expected) const {
+void JsonValue::Refuse(std::string_view expected) const {
   throw BadRecord{fmt::format("{} is not {}", format::Quoted(key), expected)};
 }
 
-std::int64_t Field::TimeUs() const {
+std::int64_t JsonValue::TimeUs() const {
   const auto parse = [this](std::string_view text) {
     // Databases export a space in place of the T, and may leave out the zone, which is UTC.
     for (const char* form : {absl::RFC3339_full, "%Y-%m-%d %H:%M:%E*S%Ez", "%Y-%m-%d %H:%M:%E*S"}) {
@@ -52,32 +52,6 @@ std::int64_t Field::TimeUs() const {
     minute = text.substr(0, kMinuteSize);
   }
   return minute_us + within_us;
-}
-
-bool ReadOriginField(const Field& field, Origin& origin) {
-  if (field.key == "time") {
-    origin.time_us = field.TimeUs();
-  } else if (field.key == "host") {
-    origin.host = field.Text();
-  } else if (field.key == "run") {
-    origin.run = field.Text();
-  } else if (field.key == "pid") {
-    origin.pid = field.Id();
-  } else {
-    return field.key == "v" || field.key == "kind";
-  }
-  return true;
-}
-
-bool ReadSeriesField(const Field& field, SeriesOrigin& origin) {
-  if (field.key == "resource") {
-    origin.resource = field.Id();
-  } else if (field.key == "event") {
-    origin.event = field.Text();
-  } else {
-    return ReadOriginField(field, origin);
-  }
-  return true;
 }
 
 }  // namespace dwell::review

@@ -1,0 +1,27 @@
+// Words for the processes under `dwell run`, as the findings, the text and the page all use them.
+
+#ifndef DWELL_REVIEW_RENDER_PROCESS_ROWS_H_
+#define DWELL_REVIEW_RENDER_PROCESS_ROWS_H_
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "review/analyse/processes.h"
+
+namespace dwell::review {
+
+// "was killed by signal 11, 40.0 ms into turn #12 in read on thread 815".
+std::string EndingText(const ProcessExit& exit);
+
+struct ProcessRow {
+  const ProcessNote* process;
+  std::string outcome;
+};
+
+// Failures, then the unmeasured, then the rest; each by time.
+std::vector<ProcessRow> ProcessRows(const Processes& processes, std::size_t limit);
+
+}  // namespace dwell::review
+
+#endif  // DWELL_REVIEW_RENDER_PROCESS_ROWS_H_
