@@ -74,21 +74,16 @@ Check CheckWaits(const Trial& trial) {
 }
 
 Check CheckPerf(const Trial& trial) {
-  std::vector<std::string> kernel_only;
-  for (const Trial::Counter& counter : trial.counters) {
-    if (counter.hardware || counter.missing.empty()) continue;
-    if (counter.missing != "needs_kernel") {
-      return {"perf", Outcome::kGap, counter.why,
-              "No counters and no sampled stacks. Verdicts don't need them.",
-              IsRefusal(counter.missing) ? AccessFix(trial, counter.missing)
-                                         : "use a kernel built with CONFIG_PERF_EVENTS"};
-    }
-    kernel_only.push_back(counter.name);
+  const PerfAccess& perf = trial.perf;
+  if (!perf.missing.empty()) {
+    return {"perf", Outcome::kGap, perf.why,
+            "No hardware counters and no sampled stacks. Verdicts don't need them.",
+            IsRefusal(perf.missing) ? AccessFix(trial, perf.missing)
+                                    : "use a kernel built with CONFIG_PERF_EVENTS"};
   }
-  if (kernel_only.empty()) return {"perf", Outcome::kOk, "counts user space and the kernel"};
+  if (!perf.user_only) return {"perf", Outcome::kOk, "counts user space and the kernel"};
   return {"perf", Outcome::kGap, "counts user space only",
-          absl::StrJoin(kernel_only, " and ") +
-              " are null, and counters and stacks leave out time in the kernel.",
+          "Hardware counters and stacks leave out time in the kernel.",
           "sysctl -w kernel.perf_event_paranoid=1; or for one service, "
           "AmbientCapabilities=CAP_PERFMON"};
 }

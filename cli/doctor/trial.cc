@@ -77,7 +77,7 @@ void ReadStall(const format::SlowRecord& slow, Trial& trial) {
 }  // namespace
 
 absl::StatusOr<Trial> RunTrial() {
-  Trial trial{.root = geteuid() == 0};
+  Trial trial{.perf = ProbePerf(), .root = geteuid() == 0};
   if (int level = 0; std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> level) {
     trial.paranoid = level;
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "cli/doctor/perf_access.h"
 
 namespace dwell::doctor {
 
@@ -29,6 +30,7 @@ struct Trial {
   double ticks_per_second = 0;
   std::string clock_why;
   std::vector<Counter> counters;
+  PerfAccess perf;
   std::optional<int> paranoid;
   bool cpu_time = false;
   bool runqueue_time = false;

@@ -81,6 +81,25 @@ void Tracks::Add(const format::MarkRecord& mark) {
   runs.At(mark.run).marks.emplace(at_us, mark.text);
 }
 
+void Tracks::Add(const format::ExitRecord& exit) {
+  for (const format::LastEvent& open : exit.open_events) {
+    if (!open.begin_us || !open.cost_us) continue;
+    // The exit came no earlier than the last sight of the event, which bounds the clocks' offset.
+    const double end_us = Place(exit, *open.begin_us + *open.cost_us);
+    TrackEvent own{TrackEvent::Source::kOpenAtExit,
+                   open.tid,
+                   open.resource.value_or(0),
+                   std::string(open.event),
+                   std::max(end_us - *open.cost_us, -4e15),
+                   *open.cost_us};
+    own.why = "still running when its process ended";
+    if (!open.bucket.empty()) own.why.append(", in ").append(open.bucket);
+    // Without an index, it must not pass for an event of another thread.
+    Offer({std::string(exit.run), open.thread_index.value_or(-1 - open.tid), open.seq},
+          std::move(own));
+  }
+}
+
 void Tracks::Merge(const Tracks& other) {
   truncated |= other.truncated;
   for (const auto& [id, event] : other.events) Offer(id, event);

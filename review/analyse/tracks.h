@@ -16,7 +16,7 @@ namespace dwell::review {
 
 struct TrackEvent {
   // Where it is known from. A later one says more.
-  enum class Source : std::uint8_t { kLeadUp, kStuck, kProfile, kSlow };
+  enum class Source : std::uint8_t { kLeadUp, kStuck, kOpenAtExit, kProfile, kSlow };
 
   Source source = Source::kLeadUp;
   std::int64_t tid = 0;
@@ -50,6 +50,7 @@ class Tracks {
   void Add(const format::StuckRecord& event);
   void Add(const format::SummaryRecord& summary);
   void Add(const format::MarkRecord& mark);
+  void Add(const format::ExitRecord& exit);
   void Merge(const Tracks& other);
 
   std::map<EventId, TrackEvent> events;

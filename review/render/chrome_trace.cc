@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "review/read/key_of.h"
+#include "review/render/process_rows.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/json_writer.h"
 
@@ -92,6 +93,15 @@ class TraceWriter {
     Write("i", text, "mark", 0, At(at_us), [](JsonWriter& json) { json.Field("s", "p"); });
   }
 
+  void Outcome(double at_us, const ProcessRow& row) {
+    const ProcessNote& process = *row.process;
+    Write("i", ProcessName(process) + ' ' + row.outcome, "process", 0, At(at_us),
+          [&](JsonWriter& json) {
+            json.Field("s", "p");
+            if (!process.why.empty()) json.Object("args", [&] { json.Field("why", process.why); });
+          });
+  }
+
  private:
   static format::Us InUs(Step steps) { return {static_cast<double>(steps) / kStepsPerUs}; }
 
@@ -117,7 +127,8 @@ class TraceWriter {
   }
 
   void EventSlice(std::int64_t track, const Slice& slice) {
-    constexpr std::string_view kCategories[] = {"lead_up", "stuck", "profile", "slow"};
+    constexpr std::string_view kCategories[] = {"lead_up", "stuck", "open_at_exit", "profile",
+                                                "slow"};
     const TrackEvent& event = *slice.event;
     Write("X", event.event, kCategories[static_cast<int>(event.source)], track, slice.begin,
           [&](JsonWriter& json) {
@@ -188,8 +199,10 @@ class TraceWriter {
 };
 
 // On the wall clock.
-double TraceStartUs(const Tracks& tracks) {
+double TraceStartUs(const Tracks& tracks, const std::vector<ProcessRow>& outcomes) {
   double start_us = INFINITY;
+  for (const ProcessRow& row : outcomes)
+    start_us = std::min(start_us, static_cast<double>(row.process->time_us));
   for (const auto& [id, event] : tracks.events) {
     const double offset_us = tracks.runs.at(std::get<0>(id)).wall_offset_us;
     start_us =
@@ -209,7 +222,8 @@ double TraceStartUs(const Tracks& tracks) {
 
 void RenderChromeTrace(const Tracks& tracks, const Overview& overview,
                        std::optional<std::int64_t> resource, std::ostream& out) {
-  const double start_us = TraceStartUs(tracks);
+  const std::vector<ProcessRow> outcomes = ProcessRows(overview.processes, SIZE_MAX);
+  const double start_us = TraceStartUs(tracks, outcomes);
   out << fmt::format(R"({{"displayTimeUnit":"ms","otherData":{{"start":"{}"}},"traceEvents":[)",
                      IsoTimeText(static_cast<std::int64_t>(start_us)));
   std::map<std::string, std::string> names;
@@ -217,7 +231,13 @@ void RenderChromeTrace(const Tracks& tracks, const Overview& overview,
     names[std::get<1>(key)] = fmt::format(
         "{} {} on {}", info.program.empty() ? "pid" : info.program, info.pid, std::get<0>(key));
   }
+  std::map<std::string_view, std::vector<const ProcessRow*>> outcomes_by_run;
+  for (const ProcessRow& row : outcomes) outcomes_by_run[row.process->run].push_back(&row);
   TraceWriter writer(out);
+  const auto write_outcomes = [&writer](const auto& rows, double wall_offset_us) {
+    for (const ProcessRow* row : rows)
+      writer.Outcome(static_cast<double>(row->process->time_us) - wall_offset_us, *row);
+  };
   for (const auto& [run, tracked] : tracks.runs) {
     writer.BeginRun(names.contains(run) ? names[run] : run, start_us - tracked.wall_offset_us);
     std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Slice>> threads;
@@ -237,7 +257,12 @@ void RenderChromeTrace(const Tracks& tracks, const Overview& overview,
       if (std::get<0>(key) == resource.value_or(std::get<0>(key))) writer.Throughput(key, rates);
     }
     for (const auto& [at_us, text] : tracked.marks) writer.Mark(at_us, text);
+    if (const auto own = outcomes_by_run.extract(run))
+      write_outcomes(own.mapped(), tracked.wall_offset_us);
   }
+  // A script may start thousands that have nothing else to show, so they share one row.
+  if (!outcomes_by_run.empty()) writer.BeginRun("other processes", start_us);
+  for (const auto& [run, rows] : outcomes_by_run) write_outcomes(rows, 0);
   out << "\n]}\n";
 }
 

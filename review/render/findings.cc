@@ -118,11 +118,6 @@ std::string ProcessesText(std::uint64_t count, std::string_view adjective) {
   return fmt::format("{} {}{}", CountText(count), adjective, count == 1 ? "process" : "processes");
 }
 
-std::string ProcessName(const ProcessNote& process) {
-  return fmt::format("{} (pid {}) on {}", process.program.empty() ? "A process" : process.program,
-                     process.pid, process.host);
-}
-
 void AddFailures(const Processes& processes, std::vector<std::string>& findings) {
   std::uint64_t failed = 0;
   for (const ProcessExit& exit : processes.exits) {

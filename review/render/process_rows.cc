@@ -20,6 +20,11 @@ std::string HowText(const ProcessExit& exit) {
 
 }  // namespace
 
+std::string ProcessName(const ProcessNote& process) {
+  return fmt::format("{} (pid {}) on {}", process.program.empty() ? "A process" : process.program,
+                     process.pid, process.host);
+}
+
 std::string EndingText(const ProcessExit& exit) {
   std::string text = HowText(exit);
   if (exit.open_events.empty()) return text;

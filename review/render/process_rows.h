@@ -1,4 +1,4 @@
-// Words for the processes under `dwell run`, as the findings, the text and the page all use them.
+// Words for the processes under `dwell run`, shared by the report, the page and the timeline.
 
 #ifndef DWELL_REVIEW_RENDER_PROCESS_ROWS_H_
 #define DWELL_REVIEW_RENDER_PROCESS_ROWS_H_
@@ -10,6 +10,9 @@
 #include "review/analyse/processes.h"
 
 namespace dwell::review {
+
+// "broker (pid 812) on mq1".
+std::string ProcessName(const ProcessNote& process);
 
 // "was killed by signal 11, 40.0 ms into turn #12 in read on thread 815".
 std::string EndingText(const ProcessExit& exit);

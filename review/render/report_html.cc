@@ -1,4 +1,7 @@
 // Writes the page in page/, with the tables as JSON. Its scripts put text only into text nodes.
+//
+// The scripts never see a record: they get figures that are taken from the records' structs, under
+// keys of the page's own. A browser test checks that they read exactly the keys that are written.
 
 #include <algorithm>
 #include <cmath>
@@ -136,6 +139,10 @@ class PageData {
     for (const auto& [name, value] : event.counts) facts.emplace_back(name, NumberText(value));
     for (const auto& [name, value] : CountersOf(event))
       facts.emplace_back(name, CounterText(name, value));
+    if (event.counters_window_us)
+      facts.emplace_back("the counters' window", UsText(event.counters_window_us));
+    for (const auto& [gatherer, why] : event.gathered.missing)
+      facts.emplace_back("missing: " + std::string(gatherer), why);
     List("facts", facts, [&](const auto& fact) {
       Text("name", fact.first);
       Text("value", fact.second);

@@ -56,13 +56,15 @@ struct LiveEvent {
     field("thread_index", self.thread_index);
     field("seq", self.seq);
     field("age_us", self.age_us);
+    field("run", self.run, kOmitEmpty);
   }
 
   std::int64_t resource = 0;
   std::string_view event;
   std::int64_t thread_index = 0;
   std::uint64_t seq = 0;
-  Us age_us;  // Since it began.
+  Us age_us;             // Since it began.
+  std::string_view run;  // Of its own process, in a reply that merges several.
 };
 
 struct InFlight : LiveEvent {

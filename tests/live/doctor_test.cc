@@ -1,5 +1,12 @@
 // dwell doctor: on this host, and its advice for hosts that this one is not.
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <iostream>
+
 #include "cli/doctor/checks.h"
 #include "tests/live/harness.h"
 
@@ -38,7 +45,7 @@ TEST(DoctorAdvice, NamesTheFixForEachWayThatPerfIsRefused) {
                                                              {"forbidden", 3, "PERFMON"}};
   for (const auto& [missing, level, fix] : cases) {
     Trial trial = PerfectHost();
-    for (Trial::Counter& counter : trial.counters) counter.missing = missing;
+    trial.perf.missing = trial.counters[0].missing = trial.counters[1].missing = missing;
     trial.paranoid = level;
     trial.stack_samples = 0;
     trial.stacks_missing = missing;
@@ -55,7 +62,7 @@ TEST(DoctorAdvice, EachGapStandsAlone) {
       {"cgroup", "cgroup2", [](Trial& t) { t.throttling = false; }},
       {"waits", "User=", [](Trial& t) { t.wait.emplace(); }},
       {"waits", "?", [](Trial& t) { t.wait.reset(); }},
-      {"perf", "paranoid=1", [](Trial& t) { t.counters[2].missing = "needs_kernel"; }},
+      {"perf", "paranoid=1", [](Trial& t) { t.perf.user_only = true; }},
       {"pmu", "pmu.events", [](Trial& t) { t.counters[1].missing = "unsupported"; }},
       {"pmu", "pmu=on", [](Trial& t) { t.counters[0].missing = t.counters[1].missing = "no_pmu"; }},
       {"stacks", "?", [](Trial& t) { t.stack_samples = 0; }}};
@@ -64,6 +71,28 @@ TEST(DoctorAdvice, EachGapStandsAlone) {
     spoil(trial);
     EXPECT_THAT(Shortfalls(trial), ElementsAre(Pair(name, HasSubstr(fix))));
   }
+}
+
+// Prints what the probe finds under a filter that answers perf_event_open with `action`.
+[[noreturn]] void ProbeUnderFilter(std::uint32_t action) {
+  sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+                         BPF_STMT(BPF_RET | BPF_K, action),
+                         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  const sock_fprog filter{std::size(rules), rules};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) {
+    _exit(1);
+  }
+  std::cerr << '[' << ProbePerf().missing << ']';
+  _exit(0);
+}
+
+TEST(DoctorProbe, AsksPerfItselfAndSurvivesAFilter) {
+  EXPECT_EXIT(ProbeUnderFilter(SECCOMP_RET_ERRNO | EPERM), ExitedWithCode(0), "forbidden");
+  EXPECT_EXIT(ProbeUnderFilter(SECCOMP_RET_KILL_PROCESS), ExitedWithCode(0), "forbidden");
+  EXPECT_EXIT(ProbeUnderFilter(SECCOMP_RET_ALLOW), ExitedWithCode(0),
+              HasSubstr('[' + ProbePerf().missing + ']'));
 }
 
 TEST_F(DoctorCommand, AgreesWithADaemonOnThisHostAndLeavesItAlone) {

@@ -98,13 +98,15 @@ TEST(TopLayout, FitsEveryWindowAtEveryScroll) {
 
 TEST(LiveViews, NameEachWorkerAndEachLoss) {
   const std::optional<Stats> stats = ParseReply<format::StatsReply>(R"({
-      "v": 1, "ok": true, "mode": "watch", "settings": {}, "events": [],
+      "v": 1, "ok": true, "mode": "watch", "settings": {}, "events": [], "run": "ff00",
+      "latest": [{"run": "bb22", "thread_index": 1, "seq": 7}, {"thread_index": 2, "seq": 8}],
       "health": {"slow_written": 9, "reentered": 2, "from_the_future": 3, "memory_bytes": 4096},
       "processes": [{"pid": 811, "program": "nginx", "run": "aa11", "count": 1200, "slow": 3},
                     {"pid": 812, "program": "cache", "run": "bb22", "count": 5, "slow": 0}]})");
   ASSERT_TRUE(stats);
   EXPECT_THAT(TableOf(*stats),
               AllOf(ContainsRegex("811 +nginx +aa11 +1,200 +3\n +812 +cache +bb22 +5 +0\n"),
+                    HasSubstr("bb22:1:7"), HasSubstr("ff00:2:8"),
                     HasSubstr("Not recorded: from_the_future 3, reentered 2\n")));
   EXPECT_THAT(TableOf(StatsWithCosts(1e6, {})), Not(HasSubstr("Processes")));
 }

@@ -29,6 +29,28 @@ TEST_F(PageInBrowser, AnIncidentOpensAndEveryControlWorks) {
   EXPECT_EQ(found["requests"], 0);
 }
 
+TEST_F(PageInBrowser, ReadsExactlyTheKeysThatAreWritten) {
+  if (!IsInstalled("chromium")) GTEST_SKIP() << "chromium is not on the PATH";
+  // With these, each key that may be absent is present somewhere.
+  std::vector<json> records = RecordsOf(DWELL_SOURCE_DIR "/tests/review/samples/v1.jsonl");
+  for (json& record : records) {
+    if (record["kind"] != "slow") continue;
+    record["pmu_window_us"] = 52'000;
+    record["evidence_missing"] = {{"stacks", "past its deadline"}};
+  }
+  records.push_back(SlowRecord(0, 0, R"({"kind": "exit", "how": "killed", "signal": 9})"));
+  WriteLog("a.jsonl", records);
+  Out("dwell report a.jsonl --html page.html");
+  json found = Browse("page.html", "compare_keys.js");
+  EXPECT_GT(found["read"], 50);
+  EXPECT_THAT(found["neverWritten"], IsEmpty());
+  EXPECT_THAT(found["neverRead"], IsEmpty());
+  EXPECT_EQ(found["unknownVerdict"], false);
+  EXPECT_THAT(found["breakdowns"].get<std::string>(),
+              AllOf(HasSubstr("the counters' window52.0 ms"),
+                    HasSubstr("missing: stackspast its deadline")));
+}
+
 TEST_F(PageInBrowser, StaysSmallAtAHundredThousandSlowEvents) {
   if (!IsInstalled("chromium")) GTEST_SKIP() << "chromium is not on the PATH";
   Out(R"(awk 'BEGIN { for (i = 0; i < 100000; i++) { us = 20001 + i * 7919 % 900000; printf "{\

@@ -116,5 +116,32 @@ TEST_F(Trace, BucketsGoAroundANestedEvent) {
   EXPECT_EQ(Named("deploy").at(0)["ts"], start_us + 2300);
 }
 
+TEST_F(Trace, ShowsHowProcessesEndedAndWhichWereNotMeasured) {
+  WriteLog("a.jsonl", {SlowRecord(1, 30'000), SlowRecord(0, 0, R"({
+      "kind": "exit", "time": "2026-01-05T09:14:08Z", "program": "broker", "how": "killed",
+      "signal": 11, "open_events": [{"thread_index": 0, "seq": 2, "event": "turn", "tid": 815,
+                                     "begin_us": 1900000, "cost_us": 40000, "bucket": "read"}]})"),
+                       SlowRecord(0, 0, R"({"kind": "unmeasured", "time": "2026-01-05T09:14:06Z",
+      "run": "bb22", "pid": 812, "program": "sh", "why": "it is linked statically"})")});
+  Out("dwell timeline a.jsonl -o trace.json");
+  Check("trace.json");
+  const json slow = Named("enqueue").at(0);
+  EXPECT_EQ(slow["ts"], 1'000'000);
+  const json open = Named("turn").at(0);
+  EXPECT_EQ(open["tid"], slow["tid"]);
+  EXPECT_EQ(open["ts"], 1'900'000);
+  EXPECT_EQ(open["args"]["why"], "still running when its process ended, in read");
+  const json exit = Named(
+                        "broker (pid 811) on mq1 was killed by signal 11, 40.0 ms into turn #2 "
+                        "in read on thread 815")
+                        .at(0);
+  EXPECT_EQ(exit["pid"], slow["pid"]);
+  EXPECT_EQ(exit["ts"], 2'000'000);
+  const json unmeasured = Named("sh (pid 812) on mq1 was not measured").at(0);
+  EXPECT_NE(unmeasured["pid"], slow["pid"]);
+  EXPECT_EQ(unmeasured["ts"], 0);
+  EXPECT_EQ(unmeasured["args"]["why"], "it is linked statically");
+}
+
 }  // namespace
 }  // namespace dwell::review

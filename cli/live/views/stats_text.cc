@@ -100,8 +100,9 @@ void PrintSlowEvents(const char* title, const format::StatsReply& stats,
   TextTable table("rlrlrrll");
   table.Add({"ago", "id", "res", "event", "delay", "cost", "verdict", "why"});
   for (const format::ListedSlow& event : events.first(std::min(events.size(), kSlowEventsListed))) {
+    const std::string_view run = event.run.empty() ? stats.run : event.run;
     table.Add({AgeText(event.age_us),
-               fmt::format("{}:{}:{}", stats.run.substr(0, 8), event.thread_index, event.seq),
+               fmt::format("{}:{}:{}", run.substr(0, 8), event.thread_index, event.seq),
                std::to_string(event.resource), std::string(event.event), UsText(event.delay_us),
                UsText(event.cost_us), std::string(format::NameOf(event.verdict)),
                std::string(event.why)});
