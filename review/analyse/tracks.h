@@ -16,7 +16,7 @@ namespace dwell::review {
 
 struct TrackEvent {
   // Where it is known from. A later one says more.
-  enum class Source : std::uint8_t { kLeadUp, kStuck, kProfile, kSlow };
+  enum class Source : std::uint8_t { kLeadUp, kStuck, kOpenAtExit, kProfile, kSlow };
 
   Source source = Source::kLeadUp;
   std::int64_t tid = 0;
@@ -45,9 +45,12 @@ class Tracks {
   // Past `limit` events, it keeps the longest.
   explicit Tracks(std::size_t limit) : limit_(limit) {}
 
-  void Add(const EventRecord& event);
-  void Add(const SummaryRecord& summary);
-  void Add(const MarkRecord& mark);
+  void Add(const format::SlowRecord& event);
+  void Add(const format::ProfileRecord& event);
+  void Add(const format::StuckRecord& event);
+  void Add(const format::SummaryRecord& summary);
+  void Add(const format::MarkRecord& mark);
+  void Add(const format::ExitRecord& exit);
   void Merge(const Tracks& other);
 
   std::map<EventId, TrackEvent> events;
@@ -55,7 +58,11 @@ class Tracks {
   bool truncated = false;
 
  private:
-  double Place(const Origin& origin, std::optional<double> monotonic_us);
+  double Place(const format::Origin& origin, std::optional<double> monotonic_us);
+  TrackEvent Begin(const format::EventOrigin& event, TrackEvent::Source source, double cost_us);
+  void AddEnded(const format::ProfileRecord& event, TrackEvent::Source source,
+                std::string_view why);
+  void AddLeadUp(const format::EventOrigin& event, const format::OtherEvent& other);
   void Offer(const EventId& id, TrackEvent event);
 
   std::size_t limit_;
