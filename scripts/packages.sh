@@ -9,7 +9,9 @@ test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git jq zstd chromium 
   dpkg-dev file tmux mosquitto-clients)
 bench_packages=(libbenchmark-dev libzmq3-dev cppzmq-dev prometheus-cpp-dev libcivetweb-dev
   libcurl4-openssl-dev zlib1g-dev libseccomp-dev libpapi-dev jq)
-lint_packages=(git jq clang clang-format clang-tidy shellcheck)
+sanitizer_packages=(clang libclang-rt-dev lld)
+# Debian's default clang-tidy, 14, also checks the libraries' headers, which triples its time.
+lint_packages=(git jq clang-format clang-22 clang-tidy-22 shellcheck)
 
 is_debian() { grep -qsx 'ID=debian' /etc/os-release; }
 
@@ -19,6 +21,29 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# patiently APT_COMMAND...: tries again, for up to 20 minutes, while another process holds one of
+# apt's locks. apt's own DPkg::Lock::Timeout covers dpkg's locks, but not the lists' or the cache's.
+patiently() {
+  local errors status deadline=$((SECONDS + 1200)) announced=false
+  while true; do
+    errors=$(as_root env LC_ALL=C DEBIAN_FRONTEND=noninteractive "$@" 2>&1 >/dev/null) &&
+      status=0 || status=$?
+    if ((status == 0 || SECONDS >= deadline)) || [[ $errors != *'Could not get lock'* ]]; then
+      [[ -z $errors ]] || echo "$errors" >&2
+      return "$status"
+    fi
+    $announced || echo "Waiting for apt: $(grep -m 1 -o 'Could not get lock.*' <<<"$errors")" >&2
+    announced=true
+    sleep 1
+  done
+}
+
+apt_lists_are_fresh=false
+update_apt_lists() {
+  $apt_lists_are_fresh || patiently apt-get update -qq
+  apt_lists_are_fresh=true
+}
+
 # apt_get install|satisfy PACKAGE...
 apt_get() {
   if ! can_be_root; then
@@ -26,9 +51,8 @@ apt_get() {
     exit 1
   fi
   echo "Installing with apt-get: ${*:2}" >&2
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq --yes --no-install-recommends "$@" >/dev/null
+  update_apt_lists
+  patiently apt-get -qq --yes --no-install-recommends "$@"
 }
 
 # need PACKAGE...: installs those that are missing, and says so first.
@@ -56,7 +80,7 @@ need_servers() {
     if command -v "$server" >/dev/null; then continue; fi
     echo "Unpacking $server into $folder" >&2
     mkdir -p "$folder"
-    as_root apt-get update -qq
+    update_apt_lists
     (cd "$folder" && apt-get download -qq -o "APT::Sandbox::User=$(id -un)" "$server")
     apt_get satisfy "$(dpkg-deb --field "$folder/$server"_*.deb Depends)"
     dpkg-deb -x "$folder/$server"_*.deb "$folder"
