@@ -32,6 +32,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
+include(config/cmake/abseil.cmake)
 
 add_subdirectory(pmu)
 add_subdirectory(telemetry)

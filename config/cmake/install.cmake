@@ -9,6 +9,10 @@ install(DIRECTORY pmu/include/ telemetry/include/ TYPE INCLUDE)
 install(EXPORT dwell NAMESPACE dwell:: FILE dwellTargets.cmake DESTINATION ${package_dir})
 
 get_target_property(library_type dwell_telemetry TYPE)
+if(dwell_abseil_archive AND library_type STREQUAL "STATIC_LIBRARY")
+  install(TARGETS dwell_abseil EXPORT dwell)
+  install(FILES ${dwell_abseil_archive} TYPE LIB)
+endif()
 configure_package_config_file(config/cmake/dwellConfig.cmake.in dwellConfig.cmake
   INSTALL_DESTINATION ${package_dir})
 # Inline code knows the library's layout, so a minor version is the unit of compatibility.

@@ -1,10 +1,31 @@
 # Writes dwell.pc from what the libraries link.
 
+# One line of flags serves C and C++, so the linker has to tell the hosts apart. This script, which
+# -ldwell finds, links a shared Abseil library only if something uses it.
+function(dwell_install_linker_script)
+  list(JOIN ARGN " " inputs)
+  list(JOIN dwell_abseil_shared_flags " " shared)
+  if(library_type STREQUAL "STATIC_LIBRARY")
+    # GNU ld keeps the first only for a host that holds a Status, and dwell then uses it too. Other
+    # linkers always keep it.
+    set(inputs "AS_NEEDED(-labsl_status) ${inputs} -ldwell_abseil")
+  endif()
+  file(CONFIGURE OUTPUT linker_script/libdwell.a CONTENT "INPUT(${inputs} AS_NEEDED(${shared}))\n")
+  install(FILES ${PROJECT_BINARY_DIR}/linker_script/libdwell.a TYPE LIB)
+endfunction()
+
 function(dwell_install_pkg_config)
   set(pc_libs -ldwell_telemetry -ldwell_pmu)
+  if(dwell_abseil_archive)
+    dwell_install_linker_script(${pc_libs})
+    set(pc_libs -ldwell)
+    if(library_type STREQUAL "STATIC_LIBRARY")
+      list(APPEND pc_libs -Wl,--exclude-libs,libdwell_abseil.a)
+    endif()
+  endif()
   # A tree holds the static or the shared libraries, never both. So a static tree's dependencies
   # are not marked private, and a plain `pkg-config --libs` is enough for either.
-  set(property INTERFACE_LINK_LIBRARIES)
+  set(property DWELL_PUBLIC_LIBRARIES)
   set(runtime "")
   if(library_type STREQUAL "STATIC_LIBRARY")
     set(property LINK_LIBRARIES)
@@ -14,8 +35,13 @@ function(dwell_install_pkg_config)
   get_target_property(of_pmu dwell_pmu ${property})
 
   set(pc_requires "")
+  set(pc_requires_private "")
   foreach(dependency IN LISTS of_telemetry of_pmu runtime)
-    if(dependency MATCHES "^absl::(.+)$")
+    if(dependency IN_LIST dwell_abseil_targets)
+      # For its compiler flags. The linker script has the library.
+      string(REPLACE "::" "_" package ${dependency})
+      list(APPEND pc_requires_private ${package})
+    elseif(dependency MATCHES "^absl::(.+)$")
       list(APPEND pc_requires absl_${CMAKE_MATCH_1})
     elseif(dependency MATCHES "^(fmt|spdlog|tomlplusplus)::")
       list(APPEND pc_requires ${CMAKE_MATCH_1})
@@ -27,7 +53,7 @@ function(dwell_install_pkg_config)
       message(WARNING "dwell.pc will lack ${dependency}; add it to ${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
     endif()
   endforeach()
-  foreach(words pc_requires pc_libs)
+  foreach(words pc_requires pc_requires_private pc_libs)
     list(REMOVE_DUPLICATES ${words})
     list(JOIN ${words} " " ${words})
   endforeach()

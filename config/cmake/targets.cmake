@@ -6,12 +6,14 @@ list(FILTER dwell_cxx_runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|c\\+\\+abi|m)$
 function(dwell_target name)
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(${name} PRIVATE DWELL_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(${name} PRIVATE
+    DWELL_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Debug>:DWELL_ASSERTIONS>)
   target_compile_options(${name} PRIVATE
     -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
     -fno-omit-frame-pointer
     # GCC 12 reports overlaps in std::string that cannot happen (its bug 105329).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>
     $<$<BOOL:${DWELL_WERROR}>:-Werror>)
   set_target_properties(${name} PROPERTIES
     CXX_EXTENSIONS OFF
@@ -57,7 +59,9 @@ function(dwell_public_library part)
 
   add_library(dwell_${part}_objects INTERFACE)
   # Deferred, because the caller has yet to name the library's dependencies.
-  cmake_language(EVAL CODE "cmake_language(DEFER CALL dwell_share_objects dwell_${part})")
+  foreach(step dwell_share_objects dwell_keep_abseil_from_c_hosts)
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL ${step} dwell_${part})")
+  endforeach()
 endfunction()
 
 function(dwell_share_objects library)
@@ -67,20 +71,6 @@ function(dwell_share_objects library)
   target_include_directories(${library}_objects INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
   get_target_property(dependencies ${library} LINK_LIBRARIES)
   list(TRANSFORM dependencies REPLACE "^dwell::(.+)$" "dwell_\\1_objects")
-  target_link_libraries(${library}_objects INTERFACE ${dependencies})
-endfunction()
-
-# dwell_test(NAME SOURCES ... LIBRARIES ...): a GoogleTest program, each test in its own process.
-function(dwell_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
-  add_executable(${name} ${arg_SOURCES})
-  dwell_target(${name})
-  # Optimising tests takes far longer than it saves in running them.
-  target_compile_options(${name} PRIVATE -O0)
-  target_compile_definitions(${name} PRIVATE DWELL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
-  if(dwell_test_programs IN_LIST arg_LIBRARIES)
-    add_dependencies(${name} dwell dwell-sim)
-  endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+  target_link_libraries(${library}_objects INTERFACE ${dwell_abseil_archive} ${dependencies})
+  target_link_options(${library}_objects INTERFACE LINKER:--exclude-libs,libdwell_abseil.a)
 endfunction()

@@ -10,9 +10,10 @@ endfunction()
 
 dwell_packaging_test(FetchedAndAddedAsASubdirectory from_source.sh)
 set_tests_properties(Packaging.FetchedAndAddedAsASubdirectory PROPERTIES COST 100)  # Start it first.
-dwell_packaging_test(HeadersStandAloneUnderGcc headers.sh gcc g++)
-dwell_packaging_test(HeadersStandAloneUnderClang headers.sh clang clang++)
+dwell_packaging_test(HeadersStandAloneUnderGcc headers.sh gcc g++ disabled)
+dwell_packaging_test(HeadersStandAloneUnderClang headers.sh clang clang++ enabled)
 dwell_packaging_test(DisablingLeavesNoSymbol disabled.sh)
+dwell_packaging_test(RunWaitsForAptsLocks apt_lock.sh)
 if(DWELL_INSTALL)
   dwell_packaging_test(InstalledTreeWorksAfterAMove installed.sh ${PROJECT_BINARY_DIR})
   dwell_packaging_test(DebRunsTheMainJob deb.sh ${PROJECT_BINARY_DIR})

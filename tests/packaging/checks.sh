@@ -10,8 +10,8 @@ unset "${!DWELL_@}"
 : "${CC:=cc}" "${CXX:=c++}"
 
 mkdir consumer
-cp "$checkout"/{tests/packaging/consumer/CMakeLists.txt,examples/minimal.cc,examples/c/broker.c} \
-  consumer
+cp "$checkout"/tests/packaging/consumer/* \
+  "$checkout"/tests/released/0.1/examples/{minimal.cc,c/broker.c} consumer
 
 fail() {
   echo "FAILED: $*" >&2
@@ -34,10 +34,20 @@ build_consumer() {
 # expect_stall PROGRAM: runs one of the examples, which must log its stall and the line to blame.
 expect_stall() {
   local record='"seq":70000,.*"journal":{[^}]*broker\.c"'
-  [[ $1 != */minimal ]] || record='"seq":700000,.*"alloc":{[^}]*minimal\.cc"'
+  [[ $1 != *minimal ]] || record='"seq":700000,.*"alloc":{[^}]*minimal\.cc"'
   rm -f dwell.jsonl
   "$1"
   grep -q "\"kind\":\"slow\".*$record" dwell.jsonl || fail "$1 did not log its stall"
+}
+
+# expect_few_libraries PROGRAM: a C host gains at most 12 shared libraries, and exports no Abseil.
+expect_few_libraries() {
+  # Without an Abseil archive, as on conda-forge, dwell has to link the shared libraries.
+  [[ -e $(pkg-config --variable=libdir absl_status)/libabsl_status.a ]] || return 0
+  ldd "$1" | grep '=>' | grep -v 'libc\.so\|ld-linux' >libraries.txt
+  (($(wc -l <libraries.txt) <= 12)) || fail "$1 gains too many libraries: $(cat libraries.txt)"
+  nm --dynamic --defined-only --demangle "$1" >symbols.txt
+  if grep ' T absl::' symbols.txt; then fail "$1 exports those"; fi
 }
 
 # expect_c_consumers PREFIX: a project with no C++ in it, through CMake and through pkg-config.
@@ -45,8 +55,26 @@ expect_c_consumers() {
   build_consumer c_only C -DFROM=package "-DCMAKE_PREFIX_PATH=$1"
   grep -q "^dwell_DIR:PATH=$1/" c_only/CMakeCache.txt || fail "CMake found another dwell"
   expect_stall c_only/broker
+  expect_few_libraries c_only/broker
+  expect_few_libraries c_only/libplug_in.so
   build_with_pkg_config "$1" "$CC" -std=c99 consumer/broker.c -o broker
   expect_stall ./broker
+  expect_few_libraries ./broker
+  build_with_pkg_config "$1" "$CC" -shared -fPIC -Wl,-z,defs consumer/broker.c -o plug_in.so
+  expect_few_libraries ./plug_in.so
+}
+
+# expect_status_crosses PROGRAM: a build of own_abseil.cc uses dwell's Status with its own Abseil.
+expect_status_crosses() {
+  "$1" || fail "a Status did not survive the crossing"
+  nm --undefined-only --demangle "$1" >symbols.txt
+  grep -q 'Status::SetPayload' symbols.txt || fail "$1 was given dwell's copy of Abseil"
+}
+
+# expect_own_abseil PREFIX: the same, built through pkg-config.
+expect_own_abseil() {
+  build_with_pkg_config "$1" "$CXX" -std=c++20 consumer/own_abseil.cc -o own_abseil
+  expect_status_crosses ./own_abseil
 }
 
 # build_with_pkg_config PREFIX COMPILER ARGUMENT...

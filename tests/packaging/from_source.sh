@@ -4,6 +4,8 @@
 # shellcheck source=tests/packaging/checks.sh
 source "$(dirname "$0")/checks.sh"
 skip_without git nm
+# Clang takes half of GCC's time, and links every library that it is given, used or not.
+if command -v clang++ >/dev/null; then export CC=clang CXX=clang++; fi
 
 # A repository of the files as they are now, committed or not.
 mkdir repository
@@ -21,11 +23,13 @@ build_consumer host 'C;CXX' -DFROM=git "-DURL=file://$work/repository" -DBUILD_S
   --no-warn-unused-cli "${hidden[@]}"
 expect_stall host/minimal
 expect_stall host/broker
+expect_few_libraries host/broker
 grep -q '^CMAKE_BUILD_TYPE:STRING=$' host/CMakeCache.txt || fail "dwell set the host's build type"
 
 cmake --install host --prefix first >/dev/null
 mv first moved
 expect_c_consumers "$work/moved"
+expect_own_abseil "$work/moved"
 
 library=$(find moved -name libdwell_telemetry.so)
 readelf -d "$library" >dynamic.txt
@@ -51,3 +55,4 @@ expect_stall host/minimal
 rm host/broker
 build_consumer host C
 expect_stall host/broker
+expect_few_libraries host/broker

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# headers.sh C_COMPILER CXX_COMPILER: each public header compiles alone, without a warning.
+# headers.sh C_COMPILER CXX_COMPILER enabled|disabled: the public headers compile without a warning,
+# with and without DWELL_DISABLE. In the state that is named, each also compiles alone. What a header
+# lacks alone does not depend on the compiler, so two compilers can take a state each.
 # shellcheck source=tests/packaging/checks.sh
 source "$(dirname "$0")/checks.sh"
 skip_without "$1" "$2"
@@ -8,19 +10,25 @@ read -ra absl_flags <<<"$(pkg-config --cflags absl_status | sed 's/-I/-isystem/g
 flags=(-fsyntax-only -Werror -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef
   "-I$checkout/telemetry/include" "-I$checkout/pmu/include" "${absl_flags[@]}")
 
-# compile HEADER COMPILER ARGUMENT...
+# compile 'HEADER...' COMPILER ARGUMENT...
 compile() {
-  printf '#include <%s>\nint main(void) { return 0; }\n' "${1##*/include/}" |
+  # shellcheck disable=SC2086  # The headers are several words.
+  { printf '#include <%s>\n' $1 && echo 'int main(void) { return 0; }'; } |
     "${@:2}" "${flags[@]}" - || fail "$1 with ${*:2}"
 }
 
 # What compiles without exceptions also compiles with them, as every other test shows.
 cxx=("$2" -x c++ -std=c++20 -fno-exceptions -Wold-style-cast -Wnon-virtual-dtor)
-for header in "$checkout"/{telemetry/include/dwell,pmu/include/dwell/pmu}/*.h; do
-  compile "$header" "${cxx[@]}"
+telemetry=$(cd "$checkout/telemetry/include" && echo dwell/*.h)
+pmu=$(cd "$checkout/pmu/include" && echo dwell/pmu/*.h)
+if [[ $3 == enabled ]]; then
+  for header in $telemetry $pmu; do compile "$header" "${cxx[@]}"; done
+  compile "$telemetry" "${cxx[@]}" -DDWELL_DISABLE
+else
   # dwell::pmu does not look at the macro.
-  [[ $header == */pmu/include/* ]] || compile "$header" "${cxx[@]}" -DDWELL_DISABLE
-done
+  for header in $telemetry; do compile "$header" "${cxx[@]}" -DDWELL_DISABLE; done
+  compile "$telemetry $pmu" "${cxx[@]}"
+fi
 
 for standard in c99 c17; do
   for switch in -UDWELL_DISABLE -DDWELL_DISABLE; do

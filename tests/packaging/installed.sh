@@ -12,5 +12,9 @@ fi
 
 build_consumer both 'C;CXX' -DFROM=package "-DCMAKE_PREFIX_PATH=$work/moved"
 expect_stall both/minimal
+expect_few_libraries both/broker
+cmake --build both --target own_abseil
+expect_status_crosses both/own_abseil
 expect_c_consumers "$work/moved"
+expect_own_abseil "$work/moved"
 expect_tools moved

@@ -17,7 +17,3 @@ if(DWELL_BUILD_TOOLS)
     set_tests_properties(pmu_command.${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
   endforeach()
 endif()
-
-if(DWELL_ARM64_GUEST)
-  add_subdirectory(../arm64 arm64)
-endif()
