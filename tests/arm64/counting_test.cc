@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <future>
+#include <thread>
 
 #include "dwell/pmu/region_profiler.h"
 #include "dwell/pmu/sampler.h"
@@ -121,6 +123,28 @@ TEST_F(Arm, AnOversizedGroupIsSplitAndMultiplexedWithinTwoPercent) {
     EXPECT_NEAR(value.running_share, 0.5, 0.1);
     EXPECT_NEAR(value.count, 1e8, 2e6);
   }
+}
+
+TEST_F(Arm, AnotherThreadIsCountedAlone) {
+  const pmu::CounterPlan plan =
+      pmu::CounterPlan::Make({*pmu::ParseEvent("instructions:u")}).value();
+  std::promise<int> tid;
+  std::promise<void> opened;
+  std::thread thread([&] {
+    tid.set_value(gettid());
+    opened.get_future().wait();
+    Spin(5'000'000);
+  });
+  pmu::CounterSet set;
+  set.OpenForThread(plan, tid.get_future().get());
+  pmu::Reading before;
+  pmu::Reading after;
+  set.Read(before);
+  opened.set_value();
+  Spin(1'000'000);
+  thread.join();
+  set.Read(after);
+  EXPECT_NEAR(plan.Between(before, after, 0).count, 1e7, 1e5);
 }
 
 TEST_F(Arm, UserReadsAreExactAndMakeNoSystemCall) {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Cross-builds the library's tests, and runs them on Linux's armv8_pmuv3 driver under QEMU.
-# Arguments go to each GoogleTest program: ./run test-arm64 '--gtest_filter=Arm*'
+# Cross-builds the tests in this folder, and runs them on Linux's armv8_pmuv3 driver under QEMU.
+# A guest has one CPU and so cannot show memory order: the library's other tests would add nothing.
+# Arguments go to GoogleTest: ./run test-arm64 '--gtest_filter=Arm*'
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -14,7 +15,7 @@ sysroot=$work/sysroot
 programs=$PWD/build/arm64/bin
 guest_packages=(libabsl-dev libabsl20220623 libfmt-dev libfmt9 libspdlog-dev libspdlog1.10
   libtomlplusplus-dev libtomlplusplus3 nlohmann-json3-dev libpfm4-dev libpfm4 libgtest-dev
-  libgmock-dev librapidcheck-dev)
+  libgmock-dev)
 
 # apt with a state of its own, so that the host's dpkg never hears of arm64.
 arm64_apt() {
@@ -42,23 +43,21 @@ fetch_sysroot() {
 
 cross_build() {
   configure arm64 -DCMAKE_TOOLCHAIN_FILE="$PWD/tests/arm64/toolchain.cmake" \
-    -DCMAKE_FIND_ROOT_PATH="$sysroot" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O1 \
+    -DCMAKE_FIND_ROOT_PATH="$sysroot" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-Og \
     -DCMAKE_EXE_LINKER_FLAGS="-s -Wl,-rpath-link,$sysroot/usr/lib/aarch64-linux-gnu" \
     -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DDWELL_BUILD_TESTS=ON -DDWELL_BUILD_TOOLS=OFF \
     -DDWELL_ARM64_GUEST=ON
-  cmake --build build/arm64 --parallel "$(nproc)" \
-    --target telemetry_test pmu_test arm64_test arm64_init >&2
+  cmake --build build/arm64 --parallel "$(nproc)" >&2
 }
 
 pack_initramfs() {
   local root=$work/root
   rm -rf "$root"
-  mkdir -p "$root"/{lib,dev,proc,sys,tmp} "$root$PWD"
+  mkdir -p "$root"/{lib,dev,proc,sys,tmp}
   cp "$programs/arm64_init" "$root/init"
-  cp "$programs"/{telemetry,pmu,arm64}_test "$root"
+  cp "$programs/arm64_test" "$root"
   cp -a /usr/aarch64-linux-gnu/lib/{ld-linux-aarch64,libc,libm,libgcc_s,libstdc++}.so.* \
     "$sysroot"/usr/lib/aarch64-linux-gnu/*.so.* "$root/lib"
-  cp -r config "$root$PWD" # Some tests read the sample settings.
   (cd "$root" && find . | cpio --quiet -o -H newc) >"$work/initramfs"
 }
 
@@ -83,16 +82,12 @@ cross_build
 pack_initramfs
 
 rm -f "$work"/*.log
-# A guest has one CPU, so the core tests are split between two.
-boot core neoverse-n1,pmu=on /telemetry_test '--gtest_filter=-Lifecycle.*' "$@" &
-boot lifecycle neoverse-n1,pmu=on /telemetry_test '--gtest_filter=Lifecycle.*' "$@" &
-boot pmu neoverse-n1,pmu=on /arm64_test /pmu_test "$@"
-boot no-pmu neoverse-n1,pmu=off DWELL_PMU=off /arm64_test "$@" '--gtest_filter=ArmWithoutPmu.*'
+boot pmu neoverse-n1,pmu=on /arm64_test "$@" &
+boot no-pmu neoverse-n1,pmu=off DWELL_PMU=off /arm64_test "$@" \
+  '--gtest_filter=ArmWithoutPmu.*:ArmSmoke.*'
 wait
 
 status=0
-verdict core "The core tests" || status=1
-verdict lifecycle "The lifecycle tests" || status=1
-verdict pmu "The PMU tests" || status=1
+verdict pmu "With a PMU" || status=1
 verdict no-pmu "With pmu=off" || status=1
 exit "$status"
