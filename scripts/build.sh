@@ -5,8 +5,11 @@ heading() { printf '\n== %s\n\n' "$1"; }
 
 # configure NAME [CMAKE_ARGUMENT...]. Unity builds and -g1 take a third of the usual time.
 configure() {
+  # One batch for each target is the quickest from nothing, and small ones are after an edit.
+  local batch=12
+  [[ -z ${CI:-} ]] || batch=0
   cmake -S . -B "build/$1" -G Ninja --log-level=WARNING \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 \
+    -DCMAKE_UNITY_BUILD=ON "-DCMAKE_UNITY_BUILD_BATCH_SIZE=$batch" \
     -DCMAKE_CXX_FLAGS_RELWITHDEBINFO='-O2 -g1' -DDWELL_WERROR="${CI:-OFF}" "${@:2}" >&2
 }
 

@@ -29,7 +29,7 @@ DWELL_INLINE void TimeScope(Series& series) {
 
 template <typename Series, typename AfterEvent>
 void AddPeer(std::vector<Job>& jobs, const std::string& name, bool thread_safe,
-             AfterEvent after_event) {
+             const AfterEvent& after_event) {
   const auto all = std::make_shared<std::array<Series, 6>>();
   const auto one_scope = [all](int times) {
     for (int i = 0; i < times; ++i) TimeScope((*all)[2]);

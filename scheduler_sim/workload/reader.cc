@@ -64,7 +64,7 @@ void ReadRoot(format::TomlTable& root, const std::string& path, Workload& worklo
 
 absl::StatusOr<Workload> ReadWorkloadFile(const std::string& path) {
   Workload workload;
-  const absl::Status status =
+  absl::Status status =
       format::ReadTomlFile(path, [&](format::TomlTable& root) { ReadRoot(root, path, workload); });
   if (!status.ok()) return status;
   return workload;
@@ -72,7 +72,7 @@ absl::StatusOr<Workload> ReadWorkloadFile(const std::string& path) {
 
 absl::StatusOr<Workload> ReadWorkloadText(std::string_view text, const std::string& path) {
   Workload workload;
-  const absl::Status status = format::ReadTomlText(
+  absl::Status status = format::ReadTomlText(
       text, path, [&](format::TomlTable& root) { ReadRoot(root, path, workload); });
   if (!status.ok()) return status;
   return workload;

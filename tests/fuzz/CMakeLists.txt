@@ -7,4 +7,8 @@ if(DWELL_FUZZ)
   target_link_options(dwell-fuzz PRIVATE -fsanitize=fuzzer)
 else()
   dwell_test(fuzz_test SOURCES ${fuzz_targets} cases_test.cc LIBRARIES ${fuzzed})
+  # Never built: it gives clang-tidy a command for the file.
+  add_library(dwell_fuzz_entry OBJECT EXCLUDE_FROM_ALL entry.cc)
+  dwell_test_target(dwell_fuzz_entry)
+  target_link_libraries(dwell_fuzz_entry PRIVATE ${fuzzed} GTest::gtest)
 endif()
