@@ -26,8 +26,17 @@ DWELL_WRAP(accept4, Timed(call, kBuckets.accept));
 DWELL_WRAP(connect, Timed(call, kBuckets.connect));
 
 DWELL_WRAP(getaddrinfo, Timed(call, kBuckets.resolve));
-DWELL_WRAP(getnameinfo, Timed(call, kBuckets.resolve));
 DWELL_WRAP(gethostbyname, Timed(call, kBuckets.resolve));
+
+// It has seven arguments, one more than a Call holds.
+DWELL_FIND_NEXT(getnameinfo);
+DWELL_EXPORT long wrap_getnameinfo(long, long, long, long, long, long, long) asm("getnameinfo");
+long wrap_getnameinfo(long a, long b, long c, long d, long e, long f, long flags) {
+  const Call::Function next = next_getnameinfo.Get();
+  if (!InTurn()) return next(a, b, c, d, e, f, flags);
+  const GuardedCost cost(kBuckets.resolve, __builtin_return_address(0));
+  return next(a, b, c, d, e, f, flags);
+}
 
 DWELL_WRAP(fsync, Timed(call, kBuckets.sync));
 DWELL_WRAP(fdatasync, Timed(call, kBuckets.sync));

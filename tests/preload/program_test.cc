@@ -19,6 +19,10 @@ TEST_F(Program, SeesTheSameErrnoDescriptorsSignalsAndCancellation) {
   }
 }
 
+TEST_F(Program, PassesAllSevenArgumentsToGetnameinfo) {
+  EXPECT_EQ(Act(Scene("numeric_name")), "0 127.0.0.1 80\n");
+}
+
 TEST_F(Program, KeepsItsExitStatusOrItsSignal) {
   EXPECT_EQ(Child(Scene("exit_while_threads_loop")).Wait().code, 7);
   EXPECT_THAT(Logged("slow"), Not(IsEmpty()));

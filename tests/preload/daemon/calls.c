@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netdb.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -128,6 +129,17 @@ SCENE(observe) {
   const int interrupted = poll(NULL, 0, 30000);
   printf("\nan interrupted wait: %d, errno %d\n", interrupted, errno);
   printf("a long sleep in a turn: %d\n", usleep(2 * kStallMs * 1000));
+}
+
+// The flags are getnameinfo's seventh argument, which x86-64 passes on the stack.
+SCENE(numeric_name) {
+  const struct sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = htons(80), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  char host[NI_MAXHOST] = "";
+  char service[NI_MAXSERV] = "";
+  const int error = getnameinfo((const struct sockaddr*)&address, sizeof address, host, sizeof host,
+                                service, sizeof service, NI_NUMERICHOST | NI_NUMERICSERV);
+  printf("%d %s %s\n", error, host, service);
 }
 
 SCENE(storm) {
