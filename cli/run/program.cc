@@ -14,6 +14,8 @@
 #include <filesystem>
 
 #include "absl/strings/str_split.h"
+#include "cli/run/signal_relay.h"
+#include "cli/run/witness.h"
 #include "telemetry/format/text.h"
 
 namespace dwell::cli {
@@ -53,6 +55,29 @@ absl::StatusOr<std::string> CheckPreloadable(const std::string& path) {
   return absl::FailedPreconditionError(fmt::format("{} {}", format::Printable(path), obstacle));
 }
 
+// One of the files that are installed in the shim's folder.
+absl::StatusOr<std::string> FindOwnFile(const char* name) {
+  std::string path = std::filesystem::weakly_canonical(
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() / DWELL_SHIM_FOLDER / name);
+  if (access(path.c_str(), R_OK) == 0) return path;
+  return absl::NotFoundError(fmt::format("cannot read {}, which is part of dwell: {}",
+                                         format::Printable(path), std::strerror(errno)));
+}
+
+std::vector<char*> ToArgv(std::vector<std::string>& arguments) {
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+  return argv;
+}
+
+[[noreturn]] void Execute(const std::string& file, const std::vector<char*>& argv) {
+  execvp(file.c_str(), argv.data());
+  fmt::print(stderr, "dwell: cannot run {}: {}\n", format::Printable(file), std::strerror(errno));
+  _exit(kCannotExecute);
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name) {
@@ -70,13 +95,10 @@ absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name) {
 }
 
 absl::Status PreloadShim(bool full) {
-  const std::string shim = std::filesystem::weakly_canonical(
-      std::filesystem::read_symlink("/proc/self/exe").parent_path() / DWELL_SHIM_FOLDER /
-      (full ? "libdwell_shim_full.so" : "libdwell_shim.so"));
-  if (access(shim.c_str(), R_OK) != 0) {
-    return absl::NotFoundError(
-        fmt::format("cannot read the shim {}: {}", format::Printable(shim), std::strerror(errno)));
-  }
+  const absl::StatusOr<std::string> found =
+      FindOwnFile(full ? "libdwell_shim_full.so" : "libdwell_shim.so");
+  if (!found.ok()) return found.status();
+  const std::string& shim = *found;
   if (shim.find_first_of(" :") != std::string::npos) {
     return absl::FailedPreconditionError(
         fmt::format("LD_PRELOAD cannot name {}; move dwell to a path with no space or colon",
@@ -89,36 +111,31 @@ absl::Status PreloadShim(bool full) {
 }
 
 absl::StatusOr<int> RunToItsEnd(const std::string& file, std::vector<std::string> arguments) {
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) argv.push_back(argument.data());
-  argv.push_back(nullptr);
+  const absl::StatusOr<std::string> witness_file = FindOwnFile("signal-witness");
+  if (!witness_file.ok()) return witness_file.status();
+  std::vector<char*> argv = ToArgv(arguments);
 
-  sigset_t awaited;
+  sigset_t all;
   sigset_t inherited;
-  sigfillset(&awaited);
-  for (const int job_control : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&awaited, job_control);
-  sigprocmask(SIG_BLOCK, &awaited, &inherited);
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &inherited);
   const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, there is no status.
-  const pid_t child = fork();
+  // The program waits at this gate until there is a witness to the signals that it gets.
+  int gate[2];
+  const pid_t child = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0)
     return absl::UnavailableError(fmt::format("cannot fork: {}", std::strerror(errno)));
   if (child == 0) {
+    close(gate[1]);
+    if (char byte = 0; read(gate[0], &byte, 1) < 0) _exit(kCannotExecute);
     std::signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &inherited, nullptr);
-    execvp(std::filesystem::absolute(file).c_str(), argv.data());
-    fmt::print(stderr, "dwell: cannot run {}: {}\n", format::Printable(file), std::strerror(errno));
-    _exit(kCannotExecute);
+    Execute(file, argv);
   }
-
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) != child) {
-    // What a terminal sends has reached the child already, and comes from the kernel.
-    siginfo_t sent{};
-    if (sigwaitinfo(&awaited, &sent) > 0 && sent.si_code <= SI_USER && sent.si_pid != child)
-      kill(child, sent.si_signo);
-  }
-  return status;
+  Witness witness(*witness_file, child, argv);
+  close(gate[0]);
+  close(gate[1]);
+  return SignalRelay(child, witness).RunUntilProgramEnds();
 }
 
 void EndLike(int status) {

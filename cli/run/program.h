@@ -17,7 +17,7 @@ absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name);
 // Adds the shim to LD_PRELOAD. The full one also wraps locks and the allocator.
 absl::Status PreloadShim(bool full);
 
-// Passes on the signals that are sent to this process meanwhile. Returns waitpid's status.
+// Meanwhile it passes on the signals that only this process gets. Returns waitpid's status.
 absl::StatusOr<int> RunToItsEnd(const std::string& file, std::vector<std::string> arguments);
 
 // Ends this process in the way that waitpid's status tells of.

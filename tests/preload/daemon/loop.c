@@ -10,7 +10,7 @@
 static struct {
   const char* name;
   void (*act)(void);
-} scenes[32];
+} scenes[64];
 static int scene_count;
 
 void AddScene(const char* name, void (*scene)(void)) {
