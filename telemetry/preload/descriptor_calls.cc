@@ -1,107 +1,179 @@
-// The calls whose bucket depends on whether a descriptor is a socket, and those that change that.
+// The calls that make, pass or close a descriptor, and those whose bucket depends on its kind.
 
-#include <sys/stat.h>
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/timerfd.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
-#include <algorithm>
+#include <cerrno>
 #include <climits>
-#include <cstdio>
+#include <cstdarg>
+#include <cstring>
 
-#include "telemetry/os/real_os.h"
-#include "telemetry/preload/session.h"
-#include "telemetry/preload/turn.h"
+#include "telemetry/preload/fortified.h"
+#include "telemetry/preload/wrapper.h"
 
 namespace dwell::preload {
 namespace {
 
-enum class Kind : std::uint8_t { kUnknown, kSocket, kOther };
-
-// Higher descriptors cost an fstat at each use.
-constexpr unsigned kRemembered = 1 << 20;
-constinit std::atomic<Kind> kinds[kRemembered] = {};
-constinit std::atomic<unsigned> highest_remembered{0};
-
-__attribute__((noinline)) Kind FindKind(unsigned fd) {
-  const internal::KeepErrno keep_errno;
-  struct stat status {};
-  if (fstat(static_cast<int>(fd), &status) != 0) return Kind::kUnknown;
-  const Kind kind = S_ISSOCK(status.st_mode) ? Kind::kSocket : Kind::kOther;
-  if (fd < kRemembered) {
-    kinds[fd].store(kind, std::memory_order_relaxed);
-    if (fd > highest_remembered.load()) highest_remembered.store(fd);
-  }
-  return kind;
+DWELL_INLINE auto Transfer(const auto& call, int fd, bool is_write) {
+  if (!InTurn()) return call();
+  CallStamp stamp;
+  BeginTransfer(stamp, fd, is_write, call.caller);
+  return ForwardAndEnd<EndCall>(call, stamp);
 }
 
-DWELL_INLINE long Transfer(const Call& call, Bucket on_a_socket) {
-  if (!InTurn()) return call.Forward();
-  const auto fd = static_cast<unsigned>(call.Int(0));
-  Kind kind = fd < kRemembered ? kinds[fd].load(std::memory_order_relaxed) : Kind::kUnknown;
-  if (DWELL_UNLIKELY(kind == Kind::kUnknown)) kind = FindKind(fd);
-  return Timed(call, kind == Kind::kSocket ? on_a_socket : kBuckets.file_io);
+DWELL_INLINE int Open(const auto& call) {
+  return Made(Timed(call, CallKind::kFileIo), DescriptorKind::kFile);
 }
 
-// Passes `result` through.
-long Forget(unsigned first, unsigned last, long result) {
-  for (unsigned fd = first; fd <= std::min(last, highest_remembered.load()); ++fd) {
-    kinds[fd].store(Kind::kUnknown, std::memory_order_relaxed);
-  }
+DWELL_INLINE int Accept(const auto& call) {
+  return Made(Timed(call, CallKind::kAccept), DescriptorKind::kSocket);
+}
+
+bool NeedsMode(int flags) { return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE; }
+
+// Like Made, these pass a call's result through.
+int MadePair(int result, const int* ends, DescriptorKind kind) {
+  for (int i = 0; result == 0 && i < 2; ++i) Made(ends[i], kind);
   return result;
 }
 
-long Close(const Call& call) {
-  // The program never opened the spare log, so to the program it is not open.
-  if (IsSpareLog(call.Int(0))) {
+int Copied(int copy, int original) { return copy < 0 ? copy : Made(copy, KindOf(original)); }
+
+// A passed descriptor may take a number that was closed past libc, and so still has a kind.
+void ForgetPassed(msghdr& message) {
+  for (cmsghdr* part = CMSG_FIRSTHDR(&message); part != nullptr;
+       part = CMSG_NXTHDR(&message, part)) {
+    if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS) continue;
+    for (std::size_t at = 0; CMSG_LEN(at + sizeof(int)) <= part->cmsg_len; at += sizeof(int)) {
+      int fd = -1;
+      std::memcpy(&fd, CMSG_DATA(part) + at, sizeof fd);
+      Forget(fd);
+    }
+  }
+}
+
+ssize_t Received(ssize_t size, msghdr* message) {
+  if (size >= 0) ForgetPassed(*message);
+  return size;
+}
+
+int Received(int count, mmsghdr* messages) {
+  for (int i = 0; i < count; ++i) ForgetPassed(messages[i].msg_hdr);
+  return count;
+}
+
+DWELL_INLINE int Close(const auto& call, int fd) {
+  // The program never opened the spare descriptor, so to the program it is not open.
+  if (fd >= 0 && SpareDescriptorIn(fd, fd) == fd) {
     errno = EBADF;
     return -1;
   }
-  return Forget(call.Int(0), call.Int(0), Transfer(call, kBuckets.send));
+  // The engine reads the kind first.
+  const auto forget_and_close = [&] {
+    Forget(fd);
+    return call();
+  };
+  return Transfer(Call{forget_and_close, call.caller, call.stack}, fd, /*is_write=*/true);
 }
 
-long CloseStream(const Call& call) {
-  int fd = -1;
-  {
-    const internal::KeepErrno keep_errno;
-    fd = fileno_unlocked(reinterpret_cast<std::FILE*>(call.arg[0]));
-  }
-  return Forget(fd, fd, Timed(call, kBuckets.file_io));
+DWELL_FIND_NEXT(close_range, "close_range");
+
+int CloseRange(unsigned first, unsigned last, int flags) {
+  const auto next = DWELL_NEXT(close_range);
+  if ((flags & CLOSE_RANGE_CLOEXEC) != 0 || first > last) return next(first, last, flags);
+  if (!in_vfork_child) ForgetKinds(first, last);
+  const int spare = SpareDescriptorIn(first, last);
+  if (spare < 0) return next(first, last, flags);
+  const auto kept = static_cast<unsigned>(spare);
+  const int below = first < kept ? next(first, kept - 1, flags) : 0;
+  return below == 0 && kept < last ? next(kept + 1, last, flags) : below;
 }
 
-long CloseRange(Call call, unsigned first, unsigned last) {
-  const int spare = SpareLog();
-  if (const auto kept = static_cast<unsigned>(spare); spare >= 0 && first <= kept && kept <= last) {
-    const long below = first < kept ? CloseRange(call, first, kept - 1) : 0;
-    return static_cast<int>(below) == 0 && kept < last ? CloseRange(call, kept + 1, last) : below;
-  }
-  call.arg[0] = first;
-  call.arg[1] = last;
-  return Forget(first, last, call.Forward());
-}
-
-}  // namespace
-
-DWELL_WRAP(read, Transfer(call, kBuckets.recv));
-DWELL_WRAP(readv, Transfer(call, kBuckets.recv));
-DWELL_WRAP(__read_chk, Transfer(call, kBuckets.recv));
-DWELL_WRAP(write, Transfer(call, kBuckets.send));
-DWELL_WRAP(writev, Transfer(call, kBuckets.send));
-
-DWELL_WRAP(close, Close(call));
-DWELL_WRAP(fclose, CloseStream(call));
-DWELL_WRAP(pclose, CloseStream(call));
-DWELL_WRAP(dup2, Forget(call.Int(1), call.Int(1), call.Forward()));
-DWELL_WRAP(dup3, Forget(call.Int(1), call.Int(1), call.Forward()));
-DWELL_WRAP(close_range, CloseRange(call, call.Int(0), call.Int(1)));
-
-namespace {
-
-long CloseFrom(const Call& call) {
-  const auto first = static_cast<unsigned>(std::max(call.Int(0), 0));
-  const bool closed = static_cast<int>(CloseRange({next_close_range.Get()}, first, UINT_MAX)) == 0;
-  return closed ? 0 : Forget(first, UINT_MAX, call.Forward());  // The kernel lacks close_range.
+DWELL_INLINE void CloseFrom(const auto& call, int lowest) {
+  const unsigned first = lowest < 0 ? 0 : lowest;
+  if (SpareDescriptorIn(first, UINT_MAX) >= 0 && CloseRange(first, UINT_MAX, 0) == 0) return;
+  if (!in_vfork_child) ForgetKinds(first, UINT_MAX);
+  call();
 }
 
 }  // namespace
 
-DWELL_WRAP(closefrom, CloseFrom(call));
+DWELL_WRAP(read, (fd, buffer, size), Transfer(call, fd, /*is_write=*/false));
+DWELL_WRAP(readv, (fd, parts, count), Transfer(call, fd, /*is_write=*/false));
+DWELL_WRAP(__read_chk, (fd, buffer, size, room), Transfer(call, fd, /*is_write=*/false));
+DWELL_WRAP(write, (fd, buffer, size), Transfer(call, fd, /*is_write=*/true));
+DWELL_WRAP(writev, (fd, parts, count), Transfer(call, fd, /*is_write=*/true));
+DWELL_WRAP(recvmsg, (fd, message, flags), Received(Timed(call, CallKind::kRecv), message));
+DWELL_WRAP(recvmmsg, (fd, messages, count, flags, timeout),
+           Received(Timed(call, CallKind::kRecv), messages));
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define DWELL_WRAP_OPEN(name, parameters, ...)                       \
+  DWELL_FIND_NEXT(name, #name);                                      \
+  DWELL_WRAP_BY_HAND(name, parameters->int) {                        \
+    va_list rest;                                                    \
+    va_start(rest, flags);                                           \
+    const mode_t mode = NeedsMode(flags) ? va_arg(rest, mode_t) : 0; \
+    va_end(rest);                                                    \
+    return Open(DWELL_CALL(DWELL_NEXT(name)(__VA_ARGS__, mode)));    \
+  }                                                                  \
+  static_assert(true)
+// NOLINTEND(bugprone-macro-parentheses)
+
+DWELL_WRAP_OPEN(open, (const char* path, int flags, ...), path, flags);
+DWELL_WRAP_OPEN(open64, (const char* path, int flags, ...), path, flags);
+DWELL_WRAP_OPEN(openat, (int folder, const char* path, int flags, ...), folder, path, flags);
+DWELL_WRAP_OPEN(openat64, (int folder, const char* path, int flags, ...), folder, path, flags);
+DWELL_WRAP(__open_2, (path, flags), Open(call));
+DWELL_WRAP(__open64_2, (path, flags), Open(call));
+DWELL_WRAP(__openat_2, (folder, path, flags), Open(call));
+DWELL_WRAP(__openat64_2, (folder, path, flags), Open(call));
+DWELL_WRAP(creat, (path, mode), Open(call));
+DWELL_WRAP(creat64, (path, mode), Open(call));
+
+DWELL_WRAP(accept, (fd, address, length), Accept(call));
+DWELL_WRAP(accept4, (fd, address, length, flags), Accept(call));
+DWELL_WRAP(socket, (domain, type, protocol), Made(call(), DescriptorKind::kSocket));
+DWELL_WRAP(socketpair, (domain, type, protocol, ends),
+           MadePair(call(), ends, DescriptorKind::kSocket));
+DWELL_WRAP(pipe, (ends), MadePair(call(), ends, DescriptorKind::kPipe));
+DWELL_WRAP(pipe2, (ends, flags), MadePair(call(), ends, DescriptorKind::kPipe));
+DWELL_WRAP(eventfd, (count, flags), Made(call(), DescriptorKind::kEvent));
+DWELL_WRAP(timerfd_create, (clock, flags), Made(call(), DescriptorKind::kEvent));
+DWELL_WRAP(signalfd, (fd, signals, flags), Made(call(), DescriptorKind::kEvent));
+DWELL_WRAP(epoll_create, (size), Made(call(), DescriptorKind::kEpoll));
+DWELL_WRAP(epoll_create1, (flags), Made(call(), DescriptorKind::kEpoll));
+
+DWELL_WRAP(dup, (fd), Copied(call(), fd));
+DWELL_WRAP(dup2, (fd, copy), Copied(call(), fd));
+DWELL_WRAP(dup3, (fd, copy, flags), Copied(call(), fd));
+
+// The third argument is an int, a pointer or absent. libc too reads it as a pointer in every case.
+#define DWELL_WRAP_FCNTL(name)                                                             \
+  DWELL_FIND_NEXT(name, #name);                                                            \
+  DWELL_WRAP_BY_HAND(name, (int fd, int command, ...)->int) {                              \
+    va_list rest;                                                                          \
+    va_start(rest, command);                                                               \
+    void* argument = va_arg(rest, void*);                                                  \
+    va_end(rest);                                                                          \
+    const int result = DWELL_NEXT(name)(fd, command, argument);                            \
+    return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? Copied(result, fd) : result; \
+  }                                                                                        \
+  static_assert(true)
+
+DWELL_WRAP_FCNTL(fcntl);
+DWELL_WRAP_FCNTL(fcntl64);
+
+DWELL_WRAP(close, (fd), Close(call, fd));
+DWELL_WRAP(closefrom, (lowest), CloseFrom(call, lowest));
+DWELL_WRAP_BY_HAND(close_range, (unsigned first, unsigned last, int flags)->int) {
+  return CloseRange(first, last, flags);
+}
 
 }  // namespace dwell::preload

@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "dwell/dwell.h"
 #include "telemetry/format/text.h"
+#include "telemetry/os/descriptors.h"
 #include "telemetry/os/real_os.h"
 #include "telemetry/preload/turn.h"
 
@@ -165,7 +166,10 @@ bool JoinSession() {
 
 std::int64_t FirstThresholdUs() { return session.load()->options.threshold.count() / 1000; }
 
-bool IsSpareLog(int fd) { return fd == spare_log.load() && SpareLog() >= 0; }
+int SpareDescriptorIn(unsigned first, unsigned last) noexcept {
+  const auto fd = static_cast<unsigned>(spare_log.load());
+  return first <= fd && fd <= last ? SpareLog() : -1;
+}
 
 int SpareLog() {
   const internal::KeepErrno keep_errno;

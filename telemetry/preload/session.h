@@ -7,7 +7,10 @@
 #ifndef DWELL_TELEMETRY_PRELOAD_SESSION_H_
 #define DWELL_TELEMETRY_PRELOAD_SESSION_H_
 
+#include <atomic>
 #include <cstdint>
+
+#include "dwell/internal/linkage.h"
 
 namespace dwell::preload {
 
@@ -25,8 +28,26 @@ bool JoinSession();
 std::int64_t FirstThresholdUs();
 
 // The descriptor that keeps the log within reach after the program has dropped root, or -1.
-bool IsSpareLog(int fd);
 int SpareLog();
+
+// Set while dwell's own code runs on the thread, which a signal handler must not enter again.
+extern DWELL_THREAD_LOCAL bool in_dwell;
+
+class InDwell {
+ public:
+  DWELL_INLINE InDwell() {
+    in_dwell = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  InDwell(const InDwell&) = delete;
+  DWELL_INLINE ~InDwell() {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    in_dwell = false;
+  }
+};
+
+// Forgets the open turn, unmeasured.
+void DiscardTurn();
 
 }  // namespace dwell::preload
 

@@ -1,76 +1,94 @@
-// A thread's turn of its loop, as an event. Nothing here changes errno.
+// All that the wrappers say to the engine, which measures a thread's turns of its loop.
+//
+// Every function here must:
+//  - leave errno alone, and call no wrapped function;
+//  - work before the shim's constructor, in a signal handler that interrupted any of them, and on a
+//    small stack;
+//  - let asynchronous cancellation unwind through it, so be compiled with -fno-exceptions;
+//  - bear a Begin with no End. A thread may be cancelled in a call or longjmp out of it, and the
+//    child of a fork does not end that call. A fiber may end a call on another thread.
+//
+// Pairs nest: getaddrinfo calls malloc, and a signal handler calls anything. The timed calls of a
+// vfork's child come as the parent thread's, which waits for them.
 
 #ifndef DWELL_TELEMETRY_PRELOAD_TURN_H_
 #define DWELL_TELEMETRY_PRELOAD_TURN_H_
 
-#include <atomic>
-#include <new>
+#include <sys/types.h>
 
-#include "telemetry/preload/loop_tracker.h"
-#include "telemetry/preload/wrapper.h"
-#include "telemetry/record/thread_state.h"
+#include <cstdint>
 
 namespace dwell::preload {
 
-struct Buckets {
-  Bucket recv, send, file_io, sync, accept, connect, resolve, fork, sleep, poll, lock, alloc;
+// Each is a bucket.
+enum class CallKind : std::uint8_t {
+  kRecv,
+  kSend,
+  kFileIo,
+  kSync,
+  kAccept,
+  kConnect,
+  kResolve,
+  kFork,
+  kSleep,
+  kPoll,
+  kLock,
+  kAlloc,
 };
 
-// Registered as the shim loads.
-extern const Buckets kBuckets;
-
-// Set while dwell's own code runs on the thread, which a signal handler must not enter again.
-extern DWELL_THREAD_LOCAL bool in_dwell;
-
-class InDwell {
- public:
-  DWELL_INLINE InDwell() {
-    in_dwell = true;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-  }
-  InDwell(const InDwell&) = delete;
-  DWELL_INLINE ~InDwell() {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    in_dwell = false;
-  }
+// The engine's notes on one call, on the wrapper's stack. A Begin gets it uninitialised.
+struct CallStamp {
+  std::uint64_t opaque[4];
 };
 
-DWELL_INLINE bool InTurn() { return internal::InnermostEvent() != nullptr && !in_dwell; }
+bool InTurn() noexcept;
 
-// A Cost whose two ends are InDwell.
-class GuardedCost {
- public:
-  DWELL_INLINE GuardedCost(Bucket bucket, const void* caller) {
-    const InDwell guard;
-    new (&cost_) Cost(bucket, internal::SiteOfCaller(caller));
-  }
-  GuardedCost(const GuardedCost&) = delete;
-  DWELL_INLINE ~GuardedCost() {
-    const InDwell guard;
-    cost_.~Cost();
-  }
+// Asked only of kLock and kAlloc, which are timed on request.
+bool Wraps(CallKind kind) noexcept;
 
- private:
-  union {
-    Cost cost_;
-  };
+// These Begins come only just after InTurn() was true. `caller` is the wrapper's return address.
+void BeginCall(CallStamp& stamp, CallKind kind, const void* caller) noexcept;
+void EndCall(CallStamp& stamp) noexcept;
+
+// For calls that come in millions: stdio's reads and writes, locks, and the allocator.
+void BeginCheapCall(CallStamp& stamp, CallKind kind, const void* caller) noexcept;
+void EndCheapCall(CallStamp& stamp) noexcept;
+
+// kRecv or kSend on a socket, and otherwise kFileIo. Closing counts as a write. EndCall ends it.
+void BeginTransfer(CallStamp& stamp, int fd, bool is_write, const void* caller) noexcept;
+
+// A call in which threads wait for work, such as pthread_cond_wait. It ends the turn.
+void BeginPark(CallStamp& stamp, const void* caller) noexcept;
+void EndPark(CallStamp& stamp) noexcept;
+
+// Around every epoll_wait, poll or select, in a turn or not. The loop's own wait ends one turn and
+// begins the next. A handler's is a call of `kind_in_handler`.
+struct Wait;  // In loop_tracker.h.
+void BeginWait(CallStamp& stamp, const Wait& wait, CallKind kind_in_handler) noexcept;
+void EndWait(CallStamp& stamp) noexcept;
+
+enum class DescriptorKind : std::uint8_t {
+  kUnknown,  // Inherited, passed over a socket, or made by a call that is not wrapped.
+  kFile,     // Whatever was opened by its path.
+  kSocket,
+  kPipe,
+  kEvent,  // An eventfd, a timerfd or a signalfd.
+  kEpoll,
 };
 
-// Forwards the call, and gives its time to `bucket` if the thread is in a turn.
-DWELL_INLINE long Timed(const Call& call, Bucket bucket) {
-  if (!InTurn()) return call.Forward();
-  const GuardedCost cost(bucket, call.caller);
-  return call.Forward();
-}
+// These come in a turn or not, but never from the child of a vfork, whose descriptors are its own.
+// No `fd` is negative, but it may be as high as INT_MAX, and `last` as high as UINT_MAX.
+DescriptorKind KindOf(int fd) noexcept;
+void SetKind(int fd, DescriptorKind kind) noexcept;
+void ForgetKinds(unsigned first, unsigned last) noexcept;
 
-// Forwards a call of epoll_wait, poll or select. The loop's own ends one turn and begins the next.
-long WaitForEvents(const Call& call, bool is_epoll, std::int64_t timeout_us, Bucket if_a_handlers);
+// A descriptor in the range that the engine holds and the program must not close, or -1.
+int SpareDescriptorIn(unsigned first, unsigned last) noexcept;
 
-// Forwards a call in which threads wait for work, such as pthread_cond_wait. It ends the turn.
-long Park(const Call& call);
-
-// Forgets the open turn, unmeasured.
-void DiscardTurn();
+// Both come in the parent. A SIGCHLD handler can report an end before the start, and WNOWAIT the
+// same end twice. Children that libc makes for itself, as in system and daemon, are not reported.
+void NoteSpawned(pid_t child) noexcept;
+void NoteChildEnded(pid_t child, int wait_status) noexcept;
 
 }  // namespace dwell::preload
 

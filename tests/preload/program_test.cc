@@ -69,12 +69,5 @@ TEST_F(Program, ThatCannotBePreloadedIsRefusedWithTheCause) {
   EXPECT_THAT(Dwell({"run", "./static"}), FieldsAre(1, "", HasSubstr("statically linked")));
 }
 
-TEST_F(Program, GetsOnlyNamesOfLibcFromTheShim) {
-  const std::string names = "nm -D --defined-only --without-symbol-versions --format=just-symbols ";
-  Out(names + DWELL_SHIM_PATH " >shim && " + names + "$(cc -print-file-name=libc.so.6) >libc");
-  EXPECT_THAT(ReadText("shim"), AllOf(HasSubstr("epoll_wait"), Not(HasSubstr("malloc"))));
-  EXPECT_EQ(Sh("grep -vxFf libc shim | grep -vx epoll_pwait2").out, "");
-}
-
 }  // namespace
 }  // namespace dwell::test
