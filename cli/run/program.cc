@@ -72,6 +72,26 @@ std::vector<char*> ToArgv(std::vector<std::string>& arguments) {
   return argv;
 }
 
+void Prepend(const char* variable, const std::string& item) {
+  const char* others = std::getenv(variable);
+  setenv(variable, (others != nullptr ? item + ":" + others : item).c_str(), 1);
+}
+
+void ReleaseInheritedDescriptors(bool keep_stderr) {
+  std::vector<int> inherited;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error)) {
+    const int fd = std::stoi(entry.path().filename());
+    if (fcntl(fd, F_GETFD) == 0 && !(keep_stderr && fd == STDERR_FILENO)) inherited.push_back(fd);
+  }
+  // The standard three stay taken, so that nothing is printed into a file that is opened later.
+  const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int fd : inherited) {
+    if (fd > STDERR_FILENO || dup2(null, fd) < 0) close(fd);
+  }
+  close(null);
+}
+
 [[noreturn]] void Execute(const std::string& file, const std::vector<char*>& argv) {
   execvp(file.c_str(), argv.data());
   fmt::print(stderr, "dwell: cannot run {}: {}\n", format::Printable(file), std::strerror(errno));
@@ -105,12 +125,15 @@ absl::Status PreloadShim(bool full) {
                     format::Printable(shim)));
   }
   // First, since a wrapper goes on to the definitions that come after it.
-  const char* others = std::getenv("LD_PRELOAD");
-  setenv("LD_PRELOAD", (others != nullptr ? shim + ":" + others : shim).c_str(), 1);
+  Prepend("LD_PRELOAD", shim);
+  // GCC's ASan refuses to start unless it is the first library, for fear of losing calls to one
+  // before it. The shim passes every call on.
+  Prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   return absl::OkStatus();
 }
 
-absl::StatusOr<int> RunToItsEnd(const std::string& file, std::vector<std::string> arguments) {
+absl::StatusOr<EndedProgram> RunToItsEnd(const std::string& file,
+                                         std::vector<std::string> arguments, bool keep_stderr) {
   const absl::StatusOr<std::string> witness_file = FindOwnFile("signal-witness");
   if (!witness_file.ok()) return witness_file.status();
   std::vector<char*> argv = ToArgv(arguments);
@@ -133,9 +156,14 @@ absl::StatusOr<int> RunToItsEnd(const std::string& file, std::vector<std::string
     Execute(file, argv);
   }
   Witness witness(*witness_file, child, argv);
+  ReleaseInheritedDescriptors(keep_stderr);
   close(gate[0]);
   close(gate[1]);
-  return SignalRelay(child, witness).RunUntilProgramEnds();
+  return EndedProgram{child, SignalRelay(child, witness).RunUntilProgramEnds()};
+}
+
+void Become(const std::string& file, std::vector<std::string> arguments) {
+  Execute(file, ToArgv(arguments));
 }
 
 void EndLike(int status) {

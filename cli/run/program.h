@@ -3,6 +3,8 @@
 #ifndef DWELL_CLI_RUN_PROGRAM_H_
 #define DWELL_CLI_RUN_PROGRAM_H_
 
+#include <sys/types.h>
+
 #include <string>
 #include <vector>
 
@@ -17,8 +19,21 @@ absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name);
 // Adds the shim to LD_PRELOAD. The full one also wraps locks and the allocator.
 absl::Status PreloadShim(bool full);
 
-// Meanwhile it passes on the signals that only this process gets. Returns waitpid's status.
-absl::StatusOr<int> RunToItsEnd(const std::string& file, std::vector<std::string> arguments);
+struct EndedProgram {
+  pid_t pid;
+  int wait_status;
+};
+
+// Runs the program as a child. Meanwhile this process passes on the signals that only it gets, and
+// reaps any other child that ends. It returns with every signal blocked.
+//
+// Once the program has started, this process gives up each descriptor that is not close-on-exec, so
+// that a pipe ends when the program closes it. With `keep_stderr` it keeps that one.
+absl::StatusOr<EndedProgram> RunToItsEnd(const std::string& file,
+                                         std::vector<std::string> arguments, bool keep_stderr);
+
+// Replaces this process with the program.
+[[noreturn]] void Become(const std::string& file, std::vector<std::string> arguments);
 
 // Ends this process in the way that waitpid's status tells of.
 [[noreturn]] void EndLike(int status);

@@ -42,6 +42,7 @@ struct RunCommand {
         ->delimiter(',')
         ->allow_extra_args(false);
     app.add_flag("--quiet", quiet, "Print no report at the end");
+    app.add_flag("--exec", exec, "Become the daemon, which keeps this pid; there is no report");
     app.add_option("command", command, "The daemon and its arguments, after --")->required();
     app.positionals_at_end();
   }
@@ -52,23 +53,35 @@ struct RunCommand {
       throw Exit(std::string(file.status().message()),
                  absl::IsNotFound(file.status()) ? kNoSuchProgram : kFailure);
     }
+    BeforeProgramStarts();
+    if (exec) Become(*file, command);
+    const EndedProgram ended = Require(RunToItsEnd(*file, command, /*keep_stderr=*/!quiet));
+    AfterProgramEnds(ended);
+    EndLike(ended.wait_status);
+  }
+
+  // Sets up all that watches the program, with --exec too. The program gets this process's
+  // variables as they are on return, and its signals and descriptors are still the caller's.
+  void BeforeProgramStarts() {
     ExportSettings();
-    Require(PreloadShim(/*full=*/!wrap.empty()));
-    const std::int64_t began_us = absl::ToUnixMicros(absl::Now());
+    began_us = absl::ToUnixMicros(absl::Now());
     std::error_code error;
-    const std::uintmax_t size_before = std::filesystem::file_size(log, error);
-    const int status = Require(RunToItsEnd(*file, command));
-    if (!quiet && std::filesystem::is_regular_file(log, error)) {
-      if (std::filesystem::file_size(log, error) != size_before) {
-        PrintReport(began_us);
-      } else {
-        Warn(
-            fmt::format("{} has not waited in epoll_wait, poll or select. If it went on in the "
-                        "background, its log is {}",
-                        format::Printable(command[0]), format::Printable(log)));
-      }
-    }
-    EndLike(status);
+    // A name such as /dev/stdout means something else once this process has given that up.
+    log_file = std::filesystem::canonical(log, error);
+    log_size_before = std::filesystem::file_size(log_file, error);
+    Require(PreloadShim(/*full=*/!wrap.empty()));
+  }
+
+  // The first process has ended, though others may live on. The report needs the log to be
+  // complete.
+  void AfterProgramEnds(const EndedProgram& /*ended*/) const {
+    std::error_code error;
+    if (quiet || !std::filesystem::is_regular_file(log_file, error)) return;
+    if (std::filesystem::file_size(log_file, error) != log_size_before) return PrintReport();
+    Warn(
+        fmt::format("{} has not waited in epoll_wait, poll or select. If it went on in the "
+                    "background, its log is {}",
+                    format::Printable(command[0]), format::Printable(log)));
   }
 
   // Whatever the shim would refuse is refused here, before the daemon starts.
@@ -94,16 +107,17 @@ struct RunCommand {
     close(fd);
   }
 
-  void PrintReport(std::int64_t since_us) const {
+  void PrintReport() const {
     review::Report report;
     review::Incidents incidents(kIncidentsAtExit + 1);
     review::Unfinished unfinished;
-    review::ReadOptions options{.paths = {log}};
-    for (int age = 1; std::filesystem::exists(format::WithInfix(log, std::to_string(age))); ++age) {
-      options.paths.push_back(format::WithInfix(log, std::to_string(age)));
+    review::ReadOptions options{.paths = {log_file}};
+    for (int age = 1; std::filesystem::exists(format::WithInfix(log_file, std::to_string(age)));
+         ++age) {
+      options.paths.push_back(format::WithInfix(log_file, std::to_string(age)));
     }
     const absl::StatusOr<review::ReadOutcome> read =
-        review::Analyse(options, review::Filter{.since_us = since_us}, report.overview,
+        review::Analyse(options, review::Filter{.since_us = began_us}, report.overview,
                         report.latencies, incidents, unfinished);
     if (!read.ok()) return Warn(std::string(read.status().message()));
     report.read = *read;
@@ -121,7 +135,12 @@ struct RunCommand {
   std::string mode;
   std::vector<std::string> wrap;
   bool quiet = false;
+  bool exec = false;
   std::vector<std::string> command;
+
+  std::int64_t began_us = 0;
+  std::string log_file;
+  std::uintmax_t log_size_before = 0;
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ target_compile_options(every-wrapper PRIVATE -fPIC)
 target_compile_options(plain-daemon PRIVATE -fPIC)
 
 dwell_test(preload_test
-  SOURCES brokers_test.cc host_safety_test.cc loop_tracker_test.cc program_test.cc
+  SOURCES brokers_test.cc host_safety_test.cc launcher_test.cc loop_tracker_test.cc program_test.cc
     signals_test.cc turns_test.cc wrappers_test.cc
   LIBRARIES dwell_test_programs)
 target_compile_definitions(preload_test PRIVATE

@@ -1,7 +1,9 @@
 // Scenes about what the launcher must not come between.
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "loop.h"
@@ -30,4 +32,16 @@ SCENE(list_signals_and_stop_itself) { ListSignals(1); }
 SCENE(list_signals_in_own_group) {
   setpgid(0, 0);
   ListSignals(0);
+}
+
+SCENE(inheritance) {
+  sigset_t blocked;
+  sigprocmask(SIG_BLOCK, NULL, &blocked);
+  for (int number = 1; number <= SIGSYS; ++number) {
+    struct sigaction action;
+    sigaction(number, NULL, &action);
+    printf("%d%d ", action.sa_handler == SIG_IGN, sigismember(&blocked, number));
+  }
+  for (int fd = 0; fd < 64; ++fd) printf("%d", fcntl(fd, F_GETFD) >= 0);
+  printf("\nchildren: %d\n", waitpid(-1, NULL, WNOHANG));
 }
