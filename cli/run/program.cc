@@ -14,6 +14,8 @@
 #include <filesystem>
 
 #include "absl/strings/str_split.h"
+#include "cli/run/signal_relay.h"
+#include "cli/run/witness.h"
 #include "telemetry/format/text.h"
 
 namespace dwell::cli {
@@ -53,6 +55,49 @@ absl::StatusOr<std::string> CheckPreloadable(const std::string& path) {
   return absl::FailedPreconditionError(fmt::format("{} {}", format::Printable(path), obstacle));
 }
 
+// One of the files that are installed in the shim's folder.
+absl::StatusOr<std::string> FindOwnFile(const char* name) {
+  std::string path = std::filesystem::weakly_canonical(
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() / DWELL_SHIM_FOLDER / name);
+  if (access(path.c_str(), R_OK) == 0) return path;
+  return absl::NotFoundError(fmt::format("cannot read {}, which is part of dwell: {}",
+                                         format::Printable(path), std::strerror(errno)));
+}
+
+std::vector<char*> ToArgv(std::vector<std::string>& arguments) {
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+  return argv;
+}
+
+void Prepend(const char* variable, const std::string& item) {
+  const char* others = std::getenv(variable);
+  setenv(variable, (others != nullptr ? item + ":" + others : item).c_str(), 1);
+}
+
+void ReleaseInheritedDescriptors(bool keep_stderr) {
+  std::vector<int> inherited;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error)) {
+    const int fd = std::stoi(entry.path().filename());
+    if (fcntl(fd, F_GETFD) == 0 && !(keep_stderr && fd == STDERR_FILENO)) inherited.push_back(fd);
+  }
+  // The standard three stay taken, so that nothing is printed into a file that is opened later.
+  const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int fd : inherited) {
+    if (fd > STDERR_FILENO || dup2(null, fd) < 0) close(fd);
+  }
+  close(null);
+}
+
+[[noreturn]] void Execute(const std::string& file, const std::vector<char*>& argv) {
+  execvp(file.c_str(), argv.data());
+  fmt::print(stderr, "dwell: cannot run {}: {}\n", format::Printable(file), std::strerror(errno));
+  _exit(kCannotExecute);
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name) {
@@ -70,55 +115,55 @@ absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name) {
 }
 
 absl::Status PreloadShim(bool full) {
-  const std::string shim = std::filesystem::weakly_canonical(
-      std::filesystem::read_symlink("/proc/self/exe").parent_path() / DWELL_SHIM_FOLDER /
-      (full ? "libdwell_shim_full.so" : "libdwell_shim.so"));
-  if (access(shim.c_str(), R_OK) != 0) {
-    return absl::NotFoundError(
-        fmt::format("cannot read the shim {}: {}", format::Printable(shim), std::strerror(errno)));
-  }
+  const absl::StatusOr<std::string> found =
+      FindOwnFile(full ? "libdwell_shim_full.so" : "libdwell_shim.so");
+  if (!found.ok()) return found.status();
+  const std::string& shim = *found;
   if (shim.find_first_of(" :") != std::string::npos) {
     return absl::FailedPreconditionError(
         fmt::format("LD_PRELOAD cannot name {}; move dwell to a path with no space or colon",
                     format::Printable(shim)));
   }
   // First, since a wrapper goes on to the definitions that come after it.
-  const char* others = std::getenv("LD_PRELOAD");
-  setenv("LD_PRELOAD", (others != nullptr ? shim + ":" + others : shim).c_str(), 1);
+  Prepend("LD_PRELOAD", shim);
+  // GCC's ASan refuses to start unless it is the first library, for fear of losing calls to one
+  // before it. The shim passes every call on.
+  Prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   return absl::OkStatus();
 }
 
-absl::StatusOr<int> RunToItsEnd(const std::string& file, std::vector<std::string> arguments) {
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) argv.push_back(argument.data());
-  argv.push_back(nullptr);
+absl::StatusOr<EndedProgram> RunToItsEnd(const std::string& file,
+                                         std::vector<std::string> arguments, bool keep_stderr) {
+  const absl::StatusOr<std::string> witness_file = FindOwnFile("signal-witness");
+  if (!witness_file.ok()) return witness_file.status();
+  std::vector<char*> argv = ToArgv(arguments);
 
-  sigset_t awaited;
+  sigset_t all;
   sigset_t inherited;
-  sigfillset(&awaited);
-  for (const int job_control : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&awaited, job_control);
-  sigprocmask(SIG_BLOCK, &awaited, &inherited);
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &inherited);
   const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, there is no status.
-  const pid_t child = fork();
+  // The program waits at this gate until there is a witness to the signals that it gets.
+  int gate[2];
+  const pid_t child = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0)
     return absl::UnavailableError(fmt::format("cannot fork: {}", std::strerror(errno)));
   if (child == 0) {
+    close(gate[1]);
+    if (char byte = 0; read(gate[0], &byte, 1) < 0) _exit(kCannotExecute);
     std::signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &inherited, nullptr);
-    execvp(std::filesystem::absolute(file).c_str(), argv.data());
-    fmt::print(stderr, "dwell: cannot run {}: {}\n", format::Printable(file), std::strerror(errno));
-    _exit(kCannotExecute);
+    Execute(file, argv);
   }
+  Witness witness(*witness_file, child, argv);
+  ReleaseInheritedDescriptors(keep_stderr);
+  close(gate[0]);
+  close(gate[1]);
+  return EndedProgram{child, SignalRelay(child, witness).RunUntilProgramEnds()};
+}
 
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) != child) {
-    // What a terminal sends has reached the child already, and comes from the kernel.
-    siginfo_t sent{};
-    if (sigwaitinfo(&awaited, &sent) > 0 && sent.si_code <= SI_USER && sent.si_pid != child)
-      kill(child, sent.si_signo);
-  }
-  return status;
+void Become(const std::string& file, std::vector<std::string> arguments) {
+  Execute(file, ToArgv(arguments));
 }
 
 void EndLike(int status) {

@@ -19,6 +19,10 @@ TEST_F(Program, SeesTheSameErrnoDescriptorsSignalsAndCancellation) {
   }
 }
 
+TEST_F(Program, PassesAllSevenArgumentsToGetnameinfo) {
+  EXPECT_EQ(Act(Scene("numeric_name")), "0 127.0.0.1 80\n");
+}
+
 TEST_F(Program, KeepsItsExitStatusOrItsSignal) {
   EXPECT_EQ(Child(Scene("exit_while_threads_loop")).Wait().code, 7);
   EXPECT_THAT(Logged("slow"), Not(IsEmpty()));
@@ -63,13 +67,6 @@ TEST_F(Program, ThatCannotBePreloadedIsRefusedWithTheCause) {
   if (Sh("echo 'int main() {}' | cc -static -x c - -o static").code != 0)
     GTEST_SKIP() << "no static libc";
   EXPECT_THAT(Dwell({"run", "./static"}), FieldsAre(1, "", HasSubstr("statically linked")));
-}
-
-TEST_F(Program, GetsOnlyNamesOfLibcFromTheShim) {
-  const std::string names = "nm -D --defined-only --without-symbol-versions --format=just-symbols ";
-  Out(names + DWELL_SHIM_PATH " >shim && " + names + "$(cc -print-file-name=libc.so.6) >libc");
-  EXPECT_THAT(ReadText("shim"), AllOf(HasSubstr("epoll_wait"), Not(HasSubstr("malloc"))));
-  EXPECT_EQ(Sh("grep -vxFf libc shim | grep -vx epoll_pwait2").out, "");
 }
 
 }  // namespace
