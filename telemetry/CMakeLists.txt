@@ -94,7 +94,7 @@ target_link_libraries(dwell_telemetry
   PUBLIC absl::status dwell::pmu
   PRIVATE ${format_libraries} spdlog::spdlog tomlplusplus::tomlplusplus Threads::Threads)
 add_subdirectory(c_api)
-if(DWELL_BUILD_TOOLS AND NOT NOSHIM)
+if(DWELL_BUILD_TOOLS)
   add_subdirectory(preload)
 endif()
 set(fast_path_options -momit-leaf-frame-pointer)

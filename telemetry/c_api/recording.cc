@@ -10,14 +10,12 @@
 namespace dwell::c_api {
 namespace {
 
-
 using internal::Frame;
 using internal::Ticket;
 
 DWELL_INLINE ProfileManager& ManagerOf(int resource) noexcept {
-  return DWELL_LIKELY(resource >= 0 && resource < kMaxResources)
-             ? internal::Managers::At(resource)
-             : ProfileManager::Get(resource);
+  return DWELL_LIKELY(resource >= 0 && resource < kMaxResources) ? internal::Managers::At(resource)
+                                                                 : ProfileManager::Get(resource);
 }
 
 DWELL_INLINE bool IsRecording(const dwell_event* event) noexcept {
@@ -81,12 +79,14 @@ dwell_cost dwell_cost_begin_from(dwell_bucket bucket, const char* file, const ch
 void dwell_cost_end(dwell_cost* cost) {
   if (DWELL_UNLIKELY(cost == nullptr)) return;
   auto* frame = static_cast<Frame*>(std::exchange(cost->frame, nullptr));
-  internal::EndCost({{frame, cost->seq}, cost->bucket, cost->outer_bucket, cost->unclaimed_ticks}, {cost->file, cost->function, cost->line});
+  internal::EndCost({{frame, cost->seq}, cost->bucket, cost->outer_bucket, cost->unclaimed_ticks},
+                    {cost->file, cost->function, cost->line});
 }
 
 void dwell_event_lap_from(dwell_event* event, dwell_bucket bucket, const char* file,
                           const char* function, uint32_t line) {
-  if (IsRecording(event)) internal::AddLap(TicketOf(*event), Checked(bucket), {file, function, line});
+  if (IsRecording(event))
+    internal::AddLap(TicketOf(*event), Checked(bucket), {file, function, line});
 }
 
 void dwell_event_add_cost_from(dwell_event* event, dwell_bucket bucket, dwell_tick ticks,

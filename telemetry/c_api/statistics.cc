@@ -35,7 +35,8 @@ class OwnedSnapshot : public dwell_snapshot {
               .tags_dropped = from.tags_dropped,
               .names_refused = from.names_refused,
               .memory_bytes = from.memory_bytes,
-              .descriptors = from.descriptors, .reentered = from.reentered};
+              .descriptors = from.descriptors,
+              .reentered = from.reentered};
   }
 
  private:

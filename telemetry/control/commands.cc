@@ -32,18 +32,22 @@ std::string Commands::Answer(std::string_view line) {
   const absl::StatusOr<Request> request = Request::Parse(line);
   if (request.ok() && request->command == Request::Command::kStats) return Stats(*request);
   if (request.ok() && request->command == Request::Command::kMetrics) {
-    const std::string text = PrometheusText(LiveView::Take(state_, Period::kLifetime), request->daemon);
+    const std::string text =
+        PrometheusText(LiveView::Take(state_, Period::kLifetime), request->daemon);
     return LineFor(format::MetricsReply{{.text = text}, run_});
   }
   const absl::StatusOr<std::string> done = request.ok() ? Alter(*request) : request.status();
-  if (!done.ok()) return LineFor(format::Reply{.ok = false, .error = {done.status().message().data(), done.status().message().size()}});
+  if (!done.ok())
+    return LineFor(format::Reply{
+        .ok = false, .error = {done.status().message().data(), done.status().message().size()}});
   on_change_(*done);
   return LineFor(format::Reply{.message = *done});
 }
 
 bool Commands::IsRegistered(const std::string& event) const {
   for (std::size_t type = 0; type < state_.names.event_types(); ++type) {
-    if (absl::EqualsIgnoreCase(event, std::string(state_.names.Of(static_cast<EventType>(type))))) return true;
+    if (absl::EqualsIgnoreCase(event, std::string(state_.names.Of(static_cast<EventType>(type)))))
+      return true;
   }
   return false;
 }
@@ -58,16 +62,19 @@ absl::StatusOr<std::string> Commands::Alter(const Request& request) {
     state_.settings.Apply(change);
     return change.Describe();
   }
-  state_.settings.SetModeUntil(change.resource, *change.mode, setup_.os.MonotonicNs() + request.duration->count());
+  state_.settings.SetModeUntil(change.resource, *change.mode,
+                               setup_.os.MonotonicNs() + request.duration->count());
   return change.Describe() + " for " + format::DurationText(*request.duration);
 }
 
 absl::StatusOr<std::string> Commands::Reload() {
   const std::shared_ptr<const SettingsOrigin>& origin = setup_.options.origin;
-  if (origin == nullptr) return absl::FailedPreconditionError("this daemon was started without a settings file");
+  if (origin == nullptr)
+    return absl::FailedPreconditionError("this daemon was started without a settings file");
   absl::StatusOr<SettingsOrigin::Reloaded> reloaded = origin->Reload();
   if (!reloaded.ok()) {
-    return absl::InvalidArgumentError(std::string(reloaded.status().message()) + "; the old settings stay in force");
+    return absl::InvalidArgumentError(std::string(reloaded.status().message()) +
+                                      "; the old settings stay in force");
   }
   state_.settings.Replace(std::move(reloaded->settings));
   return "reloaded " + format::Printable(origin->path) + reloaded->remarks;
@@ -83,8 +90,10 @@ std::optional<std::chrono::nanoseconds> Commands::EndTimedModes() {
 std::string Commands::Stats(const Request& request) {
   clock_.Synchronize();
   format::StatsReply reply;
-  if (const std::optional<std::chrono::nanoseconds> ends_in = EndTimedModes()) reply.mode_ends_in_us = format::InUs(*ends_in);
-  const LiveView view = LiveView::Take(state_, request.window ? Period::kWindow : Period::kLifetime);
+  if (const std::optional<std::chrono::nanoseconds> ends_in = EndTimedModes())
+    reply.mode_ends_in_us = format::InUs(*ends_in);
+  const LiveView view =
+      LiveView::Take(state_, request.window ? Period::kWindow : Period::kLifetime);
   const std::vector<std::shared_ptr<WatchedProcess>> processes = state_.processes.All();
 
   // A service goes by the name of its oldest process.
@@ -100,7 +109,8 @@ std::string Commands::Stats(const Request& request) {
   for (const auto& process : processes) {
     if (setup_.place == RunSetup::Place::kEmbedded) break;
     const Statistics::Counts counts = state_.statistics.CountsOf(process->index());
-    reply.processes.push_back({process->identity().pid, process->identity().program, process->run_identity().run, counts.events, counts.slow});
+    reply.processes.push_back({process->identity().pid, process->identity().program,
+                               process->run_identity().run, counts.events, counts.slow});
   }
   return LineFor(reply);
 }

@@ -10,18 +10,21 @@ namespace {
 
 constexpr std::size_t kMaxListedInFlight = 64;
 
-std::vector<format::ListedSlow> Listed(const std::vector<SlowList::Entry>& entries, const Names& names, const RecordClock& clock) {
+std::vector<format::ListedSlow> Listed(const std::vector<SlowList::Entry>& entries,
+                                       const Names& names, const RecordClock& clock) {
   std::vector<format::ListedSlow> listed;
   listed.reserve(entries.size());
   for (const SlowList::Entry& entry : entries) {
     const PastEvent& event = entry.event;
     const Tick age_ticks = std::max(Now(), event.begin) - event.begin;
-    listed.push_back({{event.id.resource(), names.Of(event.id.type()), entry.thread_index, event.seq, clock.Us(age_ticks)},
-                      clock.Utc(event.begin),
-                      entry.delay_ticks ? std::optional(clock.Us(*entry.delay_ticks)) : std::nullopt,
-                      clock.Us(event.cost_ticks),
-                      entry.verdict,
-                      entry.why});
+    listed.push_back(
+        {{event.id.resource(), names.Of(event.id.type()), entry.thread_index, event.seq,
+          clock.Us(age_ticks)},
+         clock.Utc(event.begin),
+         entry.delay_ticks ? std::optional(clock.Us(*entry.delay_ticks)) : std::nullopt,
+         clock.Us(event.cost_ticks),
+         entry.verdict,
+         entry.why});
   }
   return listed;
 }
@@ -29,7 +32,8 @@ std::vector<format::ListedSlow> Listed(const std::vector<SlowList::Entry>& entri
 }  // namespace
 
 format::LiveHealth HealthOf(const RunState& state) {
-  return {state.processes.TotalHealth(), state.memory_bytes(), static_cast<std::uint64_t>(OpenDescriptors())};
+  return {state.processes.TotalHealth(), state.memory_bytes(),
+          static_cast<std::uint64_t>(OpenDescriptors())};
 }
 
 LiveView LiveView::Take(RunState& state, Period period) {
@@ -39,33 +43,41 @@ LiveView LiveView::Take(RunState& state, Period period) {
                 .health = HealthOf(state)};
   const Tick now = Now();
   state.segment.ForEachThread([&](std::size_t index, ThreadSlot& slot) {
-    ForEachRunningEvent(state.segment, index, slot, now, [&](std::size_t /*depth*/, const RunningEvent& event) {
-      if (state.processes.PidOf(event.process) != Processes::kNone) view.running.push_back(event);
-    });
+    ForEachRunningEvent(state.segment, index, slot, now,
+                        [&](std::size_t /*depth*/, const RunningEvent& event) {
+                          if (state.processes.PidOf(event.process) != Processes::kNone)
+                            view.running.push_back(event);
+                        });
   });
-  std::sort(view.running.begin(), view.running.end(), [](const RunningEvent& a, const RunningEvent& b) { return a.begin < b.begin; });
+  std::sort(view.running.begin(), view.running.end(),
+            [](const RunningEvent& a, const RunningEvent& b) { return a.begin < b.begin; });
   if (!view.running.empty()) view.oldest_running_us = state.rate.Us(view.running[0].age_ticks);
   return view;
 }
 
-void FillStatsReply(const LiveView& view, bool with_bins, const Names& names, const RecordClock& clock, format::StatsReply& reply) {
+void FillStatsReply(const LiveView& view, bool with_bins, const Names& names,
+                    const RecordClock& clock, format::StatsReply& reply) {
   reply.settings = SettingsOf(view.settings);
   for (const EventStats& stats : view.events) {
-    reply.events.push_back({FiguresOf(stats, with_bins),
-                            stats.resource,
-                            stats.event,
-                            {format::NameOf(view.settings.ModeOf(stats.resource), format::kModeNames),
-                             format::InUs(view.settings.ThresholdOf(stats.resource, stats.event))}});
+    reply.events.push_back(
+        {FiguresOf(stats, with_bins),
+         stats.resource,
+         stats.event,
+         {format::NameOf(view.settings.ModeOf(stats.resource), format::kModeNames),
+          format::InUs(view.settings.ThresholdOf(stats.resource, stats.event))}});
   }
-  for (const RunningEvent& event : std::span(view.running).first(std::min(view.running.size(), kMaxListedInFlight))) {
-    reply.in_flight.push_back({{event.id.resource(), names.Of(event.id.type()), event.thread_index, event.seq, clock.Us(event.age_ticks)},
+  for (const RunningEvent& event :
+       std::span(view.running).first(std::min(view.running.size(), kMaxListedInFlight))) {
+    reply.in_flight.push_back({{event.id.resource(), names.Of(event.id.type()), event.thread_index,
+                                event.seq, clock.Us(event.age_ticks)},
                                event.tid,
                                clock.Us(event.threshold_ticks),
                                event.open_bucket ? names.Of(*event.open_bucket) : ""});
   }
   reply.latest = Listed(view.slow.latest, names, clock);
   reply.worst = Listed(view.slow.worst, names, clock);
-  for (std::size_t i = 0; i < view.slow.verdicts.size(); ++i) reply.verdicts.emplace_back(format::kVerdictNames[i], view.slow.verdicts[i]);
+  for (std::size_t i = 0; i < view.slow.verdicts.size(); ++i)
+    reply.verdicts.emplace_back(format::kVerdictNames[i], view.slow.verdicts[i]);
   reply.health = view.health;
 }
 

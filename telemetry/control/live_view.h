@@ -29,7 +29,8 @@ struct LiveView {
 format::LiveHealth HealthOf(const RunState& state);
 
 // Fills in the fields from `settings` to `health`. They refer to `view`.
-void FillStatsReply(const LiveView& view, bool with_bins, const Names& names, const RecordClock& clock, format::StatsReply& reply);
+void FillStatsReply(const LiveView& view, bool with_bins, const Names& names,
+                    const RecordClock& clock, format::StatsReply& reply);
 
 // `daemon`, unless it is empty, is a label on every sample.
 std::string PrometheusText(const LiveView& view, std::string_view daemon);

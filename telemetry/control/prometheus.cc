@@ -116,7 +116,8 @@ void ExposeProcess(const LiveView& view, Exposition& out) {
   }
   out.Family("dwell_losses_total", "counter", "What dwell could not measure or keep.");
   for (std::size_t i = 0; i < format::kHealthNames.size(); ++i) {
-    if (!format::kHealthNames[i].ends_with("_written")) out.Add(Label("cause", format::kHealthNames[i]), view.health.counts[i]);
+    if (!format::kHealthNames[i].ends_with("_written"))
+      out.Add(Label("cause", format::kHealthNames[i]), view.health.counts[i]);
   }
   out.Family("dwell_oldest_running_event_seconds", "gauge", "0 while no event is running.");
   out.Add("", view.oldest_running_us / 1e6);

@@ -8,10 +8,8 @@
 
 #include "telemetry/os/real_os.h"
 
-
 namespace dwell::internal {
 namespace {
-
 
 constexpr std::chrono::milliseconds kRestWithoutDescriptors{20};
 

@@ -34,7 +34,8 @@ std::uint32_t UsageFieldsOf(const pmu::EventSpec& event) {
 pmu::Value SumOf(const Usage& used, std::uint32_t fields) {
   if ((used.known & fields) != fields) return {};
   pmu::Value value{0, 1, pmu::Missing::kNone};
-  for (unsigned i = 0; i < Usage::kFieldCount; ++i) value.count += (fields >> i & 1) * used.values[i];
+  for (unsigned i = 0; i < Usage::kFieldCount; ++i)
+    value.count += (fields >> i & 1) * used.values[i];
   return value;
 }
 
@@ -44,8 +45,8 @@ absl::StatusOr<CounterSetup> CounterSetup::Make(const Options::Pmu& options, pmu
   absl::StatusOr<pmu::Selection> selection = ChooseCounters(options);
   if (!selection.ok()) return selection.status();
   if (selection->events().size() > pmu::kMaxEvents) {
-    return absl::InvalidArgumentError(
-        fmt::format("{} events were asked for; the limit is {}", selection->events().size(), pmu::kMaxEvents));
+    return absl::InvalidArgumentError(fmt::format("{} events were asked for; the limit is {}",
+                                                  selection->events().size(), pmu::kMaxEvents));
   }
   std::vector<pmu::EventSpec> perf_events;
   std::vector<Source> sources;
@@ -55,7 +56,8 @@ absl::StatusOr<CounterSetup> CounterSetup::Make(const Options::Pmu& options, pmu
   }
   absl::StatusOr<pmu::CounterPlan> plan = pmu::CounterPlan::Make(
       perf_events,
-      {.only_what_fits = selection->is_default(), .user_reads = options.user_reads ? pmu::UserReads::kIfFaster : pmu::UserReads::kNever},
+      {.only_what_fits = selection->is_default(),
+       .user_reads = options.user_reads ? pmu::UserReads::kIfFaster : pmu::UserReads::kNever},
       kernel);
   if (!plan.ok()) return plan.status();
 
@@ -68,28 +70,33 @@ absl::StatusOr<CounterSetup> CounterSetup::Make(const Options::Pmu& options, pmu
 bool CounterSetup::AnyMetricWorks() const {
   std::vector<pmu::Value> counts;
   for (const Counter& counter : counters()) {
-    counts.push_back({1, 1, counter.entry != nullptr ? counter.entry->missing : pmu::Missing::kNone});
+    counts.push_back(
+        {1, 1, counter.entry != nullptr ? counter.entry->missing : pmu::Missing::kNone});
   }
   const std::vector<pmu::MetricValue> values = selection_.Evaluate(counts, 1);
-  return std::any_of(values.begin(), values.end(), [](const pmu::MetricValue& value) { return value.missing.empty(); });
+  return std::any_of(values.begin(), values.end(),
+                     [](const pmu::MetricValue& value) { return value.missing.empty(); });
 }
 
 std::vector<CounterSetup::Counter> CounterSetup::counters() const {
   std::vector<Counter> counters;
   counters.reserve(sources_.size());
   for (const Source& source : sources_) {
-    counters.push_back({selection_.events()[counters.size()].name, source.usage_fields == 0 ? &plan_.entries()[source.entry] : nullptr});
+    counters.push_back({selection_.events()[counters.size()].name,
+                        source.usage_fields == 0 ? &plan_.entries()[source.entry] : nullptr});
   }
   return counters;
 }
 
-std::vector<pmu::Value> CounterSetup::Combine(const Usage& used, std::span<const pmu::Value> counted) const {
+std::vector<pmu::Value> CounterSetup::Combine(const Usage& used,
+                                              std::span<const pmu::Value> counted) const {
   std::vector<pmu::Value> values;
   values.reserve(sources_.size());
   for (const Source& source : sources_) {
     if (source.usage_fields != 0) {
       values.push_back(SumOf(used, source.usage_fields));
-    } else if (const pmu::Missing missing = plan_.entries()[source.entry].missing; missing != pmu::Missing::kNone) {
+    } else if (const pmu::Missing missing = plan_.entries()[source.entry].missing;
+               missing != pmu::Missing::kNone) {
       values.push_back({.missing = missing});
     } else {
       values.push_back(source.entry < counted.size() ? counted[source.entry] : pmu::Value());

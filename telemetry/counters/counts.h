@@ -35,7 +35,9 @@ inline pmu::Value ToValue(const PmuCount& count) noexcept {
   const auto missing = static_cast<pmu::Missing>(count.missing);
   if (missing > pmu::Missing::kUntrusted) return {};
   if (missing != pmu::Missing::kNone) return {.missing = missing};
-  return count.running_share > 0 && count.running_share <= 1 ? pmu::Value{count.count, count.running_share, missing} : pmu::Value();
+  return count.running_share > 0 && count.running_share <= 1
+             ? pmu::Value{count.count, count.running_share, missing}
+             : pmu::Value();
 }
 
 // For an estimate, which bad input can make any size.

@@ -13,8 +13,8 @@ namespace dwell::internal {
 class UsualCounts {
  public:
   // `before` and `after` may be null, for a thread without counters.
-  void Add(const Reading& from, const Reading& to, const pmu::CounterPlan& plan, const pmu::Reading* before,
-           const pmu::Reading* after) noexcept {
+  void Add(const Reading& from, const Reading& to, const pmu::CounterPlan& plan,
+           const pmu::Reading* before, const pmu::Reading* after) noexcept {
     const Tick ticks = to.at - from.at;
     total_.at += ticks;
     const Usage used = to.usage.Since(from.usage);
@@ -37,7 +37,9 @@ class UsualCounts {
   pmu::Value CountOf(std::size_t entry) const noexcept {
     const Sum& sum = sums_[entry];
     if (sum.ticks == 0) return {};
-    return {RoundedCount(sum.count * (static_cast<double>(total_.at) / static_cast<double>(sum.ticks))), 1, pmu::Missing::kNone};
+    return {
+        RoundedCount(sum.count * (static_cast<double>(total_.at) / static_cast<double>(sum.ticks))),
+        1, pmu::Missing::kNone};
   }
 
  private:

@@ -26,7 +26,8 @@ struct Gap {
 
 class Stretch {
  public:
-  Stretch(std::span<const Reading> readings, Tick from, Tick to, TickRate rate) : readings_(readings), from_(from), to_(to), rate_(rate) {}
+  Stretch(std::span<const Reading> readings, Tick from, Tick to, TickRate rate)
+      : readings_(readings), from_(from), to_(to), rate_(rate) {}
 
   double length_us() const { return rate_.Us(to_ - from_); }
 
@@ -39,16 +40,19 @@ class Stretch {
       if (last != nullptr && reading.at > last->at) {
         const Tick begin = std::max(last->at, from_);
         const Tick end = std::min(reading.at, to_);
-        gaps.push_back({last, &reading, rate_.Us(reading.at - last->at), end > begin ? rate_.Us(end - begin) : 0});
+        gaps.push_back({last, &reading, rate_.Us(reading.at - last->at),
+                        end > begin ? rate_.Us(end - begin) : 0});
       }
       last = &reading;
     }
     return gaps;
   }
 
-  // The last gap before the stretch: the best guide to what the thread does outside it. May be null.
+  // The last gap before the stretch: the best guide to what the thread does outside it. May be
+  // null.
   const Gap* UsualGap(const std::vector<Gap>& gaps) const {
-    const auto before = std::find_if(gaps.rbegin(), gaps.rend(), [this](const Gap& gap) { return gap.to->at <= from_; });
+    const auto before = std::find_if(gaps.rbegin(), gaps.rend(),
+                                     [this](const Gap& gap) { return gap.to->at <= from_; });
     return before != gaps.rend() ? &*before : nullptr;
   }
 
@@ -56,12 +60,14 @@ class Stretch {
   std::optional<double> Growth(Usage::Field field) const {
     const std::vector<Gap> gaps = GapsFor(field);
     const Gap* usual = UsualGap(gaps);
-    const double usual_per_us = usual != nullptr ? static_cast<double>(usual->used()[field]) / usual->length_us : 0;
+    const double usual_per_us =
+        usual != nullptr ? static_cast<double>(usual->used()[field]) / usual->length_us : 0;
     std::optional<double> total;
     for (const Gap& gap : gaps) {
       if (gap.inside_us == 0) continue;
       // Close readings are better taken as they are.
-      const double outside = gap.outside_us() > length_us() / 10 ? usual_per_us * gap.outside_us() : 0;
+      const double outside =
+          gap.outside_us() > length_us() / 10 ? usual_per_us * gap.outside_us() : 0;
       total = total.value_or(0) + std::max(0.0, static_cast<double>(gap.used()[field]) - outside);
     }
     return total;
@@ -101,7 +107,8 @@ Parts InsideParts(const Gap& gap, const Parts& shares) {
     left_us -= taken_us;
   };
   for (std::size_t i = 0; i < parts.size(); ++i) take(parts[i], gap.outside_us() * shares[i]);
-  for (std::size_t i = 0; i < parts.size(); ++i) take(*std::max_element(parts.begin(), parts.end()), left_us);
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    take(*std::max_element(parts.begin(), parts.end()), left_us);
   return parts;
 }
 
@@ -110,7 +117,8 @@ void AccountForTime(const Stretch& stretch, Accounting& result) {
   ShareOut(gaps);
   Parts shares = {0, 0, 1};
   if (const Gap* usual = stretch.UsualGap(gaps)) {
-    for (std::size_t i = 0; i < shares.size(); ++i) shares[i] = usual->parts_us[i] / usual->length_us;
+    for (std::size_t i = 0; i < shares.size(); ++i)
+      shares[i] = usual->parts_us[i] / usual->length_us;
   }
 
   std::array<Accounting::Part, 3> parts{};
@@ -129,10 +137,13 @@ void AccountForTime(const Stretch& stretch, Accounting& result) {
 
     const Usage used = gap.used();
     has_runqueue &= used.Has(Usage::kRunqueueNs);
-    const auto is_stopped = [](const Reading* reading) { return reading->state == 'T' || reading->state == 't'; };
+    const auto is_stopped = [](const Reading* reading) {
+      return reading->state == 'T' || reading->state == 't';
+    };
     if (is_stopped(gap.from) || is_stopped(gap.to)) {
       result.stopped_us += inside[kBlocked];
-    } else if (gap.from->state == 'R' && used.Has(Usage::kVoluntarySwitches) && used[Usage::kVoluntarySwitches] == 0) {
+    } else if (gap.from->state == 'R' && used.Has(Usage::kVoluntarySwitches) &&
+               used[Usage::kVoluntarySwitches] == 0) {
       result.sleepless_us += inside[kBlocked];
     }
   }
@@ -155,8 +166,10 @@ void AccountForTime(const Stretch& stretch, Accounting& result) {
 }  // namespace
 
 Accounting Account(std::span<const Reading> readings, Tick from, Tick to, TickRate rate) {
-  const auto after_begin = std::find_if(readings.begin(), readings.end(), [from](const Reading& each) { return each.at > from; });
-  const auto at_end = std::find_if(readings.begin(), readings.end(), [to](const Reading& each) { return each.at >= to; });
+  const auto after_begin = std::find_if(readings.begin(), readings.end(),
+                                        [from](const Reading& each) { return each.at > from; });
+  const auto at_end = std::find_if(readings.begin(), readings.end(),
+                                   [to](const Reading& each) { return each.at >= to; });
   if (after_begin == readings.end() || at_end == readings.begin()) return {};
   const Tick first = (after_begin == readings.begin() ? after_begin : after_begin - 1)->at;
   const Tick last = (at_end == readings.end() ? at_end - 1 : at_end)->at;
@@ -165,12 +178,18 @@ Accounting Account(std::span<const Reading> readings, Tick from, Tick to, TickRa
   Accounting result{.window_us = rate.Us(last - first)};
   const Stretch stretch(readings, from, to, rate);
   AccountForTime(stretch, result);
-  for (const Usage::Field field : {Usage::kMinorFaults, Usage::kMajorFaults, Usage::kVoluntarySwitches, Usage::kInvoluntarySwitches, Usage::kMigrations}) {
-    if (const std::optional<double> growth = stretch.Growth(field)) result.used.Set(field, RoundedCount(*growth));
+  for (const Usage::Field field :
+       {Usage::kMinorFaults, Usage::kMajorFaults, Usage::kVoluntarySwitches,
+        Usage::kInvoluntarySwitches, Usage::kMigrations}) {
+    if (const std::optional<double> growth = stretch.Growth(field))
+      result.used.Set(field, RoundedCount(*growth));
   }
   // A thread that never left its CPU did not change it.
-  const auto is_zero = [&result](Usage::Field field) { return result.used.Has(field) && result.used[field] == 0; };
-  if (is_zero(Usage::kVoluntarySwitches) && is_zero(Usage::kInvoluntarySwitches)) result.used.Set(Usage::kMigrations, 0);
+  const auto is_zero = [&result](Usage::Field field) {
+    return result.used.Has(field) && result.used[field] == 0;
+  };
+  if (is_zero(Usage::kVoluntarySwitches) && is_zero(Usage::kInvoluntarySwitches))
+    result.used.Set(Usage::kMigrations, 0);
 
   const double user_ns = stretch.Growth(Usage::kUserNs).value_or(0);
   const double kernel_ns = stretch.Growth(Usage::kKernelNs).value_or(0);

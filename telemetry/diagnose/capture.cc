@@ -11,9 +11,10 @@ bool Capture::Load(std::span<const char> bytes) {
   for (std::size_t section = 0; section < CaptureHead::kSectionCount; ++section) {
     if (copy.items[section] > CaptureHead::kMaxItems[section]) return false;
   }
-  if (copy.size() > bytes.size() || copy.event.end() < copy.event.begin || copy.ready_at > copy.event.begin) return false;
+  if (copy.size() > bytes.size() || copy.event.end() < copy.event.begin ||
+      copy.ready_at > copy.event.begin)
+    return false;
 
-  
   words_.resize(copy.size() / 8);
   std::memcpy(words_.data(), bytes.data(), copy.size());
   std::memcpy(words_.data(), &copy, sizeof copy);  // The head that was checked.

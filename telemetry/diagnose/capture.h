@@ -19,7 +19,7 @@ class Capture {
   void Reserve() { words_.reserve(kMaxCaptureBytes / 8); }
 
   // Copies the capture at the start of `bytes`, which another process may be changing meanwhile.
-  // False if they hold none. 
+  // False if they hold none.
   bool Load(std::span<const char> bytes);
 
   const CaptureHead& head() const { return *reinterpret_cast<const CaptureHead*>(words_.data()); }
@@ -43,7 +43,8 @@ class Capture {
 };
 
 inline format::DelayCause DelayCauseOf(std::uint8_t value) {
-  return value < format::kDelayCauseNames.size() ? static_cast<format::DelayCause>(value) : format::DelayCause::kUnknown;
+  return value < format::kDelayCauseNames.size() ? static_cast<format::DelayCause>(value)
+                                                 : format::DelayCause::kUnknown;
 }
 
 }  // namespace dwell::internal

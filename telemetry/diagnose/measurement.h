@@ -32,7 +32,8 @@ struct Measurement {
 };
 
 // `history` may be empty.
-Measurement Measure(const Capture& capture, const ThreadHistory& history, const CounterSetup& counters, TickRate rate);
+Measurement Measure(const Capture& capture, const ThreadHistory& history,
+                    const CounterSetup& counters, TickRate rate);
 
 }  // namespace dwell::internal
 

@@ -25,7 +25,8 @@ std::string Where(const SlowEvent& slow, const Names& names) {
   std::string site = file.empty() ? "" : fmt::format(" ({}:{})", file, worst->line);
   if (!slow.caller.empty()) site = fmt::format(" (called from {})", slow.caller);
   return fmt::format(
-      "{} {}{}", worst->total_ticks * 2 > capture.head().event.cost_ticks ? " in" : ", its largest bucket",
+      "{} {}{}",
+      worst->total_ticks * 2 > capture.head().event.cost_ticks ? " in" : ", its largest bucket",
       names.Of(worst->bucket), site);
 }
 
@@ -89,12 +90,13 @@ std::string Cause(const SlowEvent& slow, const Names& names, double cost_us) {
     case Verdict::kPreempted:
       return "waited for a CPU " + share;
     case Verdict::kPageFaults:
-      return fmt::format("{} page faults{} took {}",
-                         format::CountText(time.used[Usage::kMinorFaults] + time.used[Usage::kMajorFaults]),
-                         time.used[Usage::kMajorFaults] == 0
-                             ? ""
-                             : fmt::format(" ({} from disk)", time.used[Usage::kMajorFaults]),
-                         share);
+      return fmt::format(
+          "{} page faults{} took {}",
+          format::CountText(time.used[Usage::kMinorFaults] + time.used[Usage::kMajorFaults]),
+          time.used[Usage::kMajorFaults] == 0
+              ? ""
+              : fmt::format(" ({} from disk)", time.used[Usage::kMajorFaults]),
+          share);
     case Verdict::kThrottled:
       return "held back by its cgroup's CPU quota " + share;
     case Verdict::kPaused:
@@ -119,7 +121,8 @@ std::string Sentence(const SlowEvent& slow, const Names& names, TickRate rate) {
   return Cause(slow, names, cost_us) + Usually(slow, names) + late;
 }
 
-std::string Sentence(const RunningEvent& event, const std::optional<ThreadWait>& wait, const Names& names, TickRate rate) {
+std::string Sentence(const RunningEvent& event, const std::optional<ThreadWait>& wait,
+                     const Names& names, TickRate rate) {
   std::string where;
   if (event.open_bucket) {
     where = fmt::format(" in {}", names.Of(*event.open_bucket));

@@ -33,7 +33,8 @@ struct SlowEvent : DiagnosedEvent {
 std::string Sentence(const SlowEvent& slow, const Names& names, TickRate rate);
 
 // "not ended after 160 ms in alloc, waiting on a futex"
-std::string Sentence(const RunningEvent& event, const std::optional<ThreadWait>& wait, const Names& names, TickRate rate);
+std::string Sentence(const RunningEvent& event, const std::optional<ThreadWait>& wait,
+                     const Names& names, TickRate rate);
 
 }  // namespace dwell::internal
 

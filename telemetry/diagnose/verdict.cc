@@ -17,7 +17,8 @@ constexpr double kDearestFaultUs = 25;
 constexpr double kDearestHugeFaultUs = 1000;
 
 bool WasFaulting(const Accounting& time) {
-  const double faults = static_cast<double>(time.used[Usage::kMinorFaults]) + static_cast<double>(time.used[Usage::kMajorFaults]);
+  const double faults = static_cast<double>(time.used[Usage::kMinorFaults]) +
+                        static_cast<double>(time.used[Usage::kMajorFaults]);
   const double cpu_us = time.cpu->us;
   const double kernel_share = time.kernel_us.value_or(0) / cpu_us;
   return faults * kCheapestFaultUs >= cpu_us / 2 ||
@@ -26,14 +27,17 @@ bool WasFaulting(const Accounting& time) {
 }
 
 // `runnable` says whether the thread was ready to run, where schedstat tells.
-Verdict OffCpuVerdict(const Accounting& time, const Diagnosis& diagnosis, double off_us, std::optional<bool> runnable) {
+Verdict OffCpuVerdict(const Accounting& time, const Diagnosis& diagnosis, double off_us,
+                      std::optional<bool> runnable) {
   const Usage& used = time.used;
   const bool never_slept = time.sleepless_us > off_us / 2;
-  if (!runnable && used.Has(Usage::kInvoluntarySwitches) && never_slept != (used[Usage::kInvoluntarySwitches] == 0)) {
+  if (!runnable && used.Has(Usage::kInvoluntarySwitches) &&
+      never_slept != (used[Usage::kInvoluntarySwitches] == 0)) {
     runnable = never_slept;
   }
   // Kernels differ in whether they count a throttled thread as waiting for a CPU.
-  if (diagnosis.throttled_us.value_or(0) >= off_us / 2 && (runnable == true || never_slept)) return Verdict::kThrottled;
+  if (diagnosis.throttled_us.value_or(0) >= off_us / 2 && (runnable == true || never_slept))
+    return Verdict::kThrottled;
   if (runnable == true) return Verdict::kPreempted;
   // A thread that lost time without sleeping or being preempted had its virtual CPU taken away.
   if (never_slept) return Verdict::kPaused;
@@ -64,15 +68,18 @@ void JudgeCost(const Accounting& time, double cost_us, Diagnosis& diagnosis) {
 
 }  // namespace
 
-Diagnosis Diagnose(const Capture& capture, const Accounting& time, const Interference& interference, TickRate rate) {
+Diagnosis Diagnose(const Capture& capture, const Accounting& time, const Interference& interference,
+                   TickRate rate) {
   const CaptureHead& head = capture.head();
   Diagnosis diagnosis{.paused_us = rate.Us(interference.paused_ticks)};
   if (interference.throttled_ticks) diagnosis.throttled_us = rate.Us(*interference.throttled_ticks);
 
   const std::span<const BucketUse> buckets = capture.buckets();
-  const auto worst = std::max_element(buckets.begin(), buckets.end(),
-                                      [](const BucketUse& a, const BucketUse& b) { return a.total_ticks < b.total_ticks; });
-  if (worst != buckets.end() && worst->total_ticks >= std::max(head.nested_ticks, head.other_ticks)) diagnosis.worst_bucket = *worst;
+  const auto worst = std::max_element(
+      buckets.begin(), buckets.end(),
+      [](const BucketUse& a, const BucketUse& b) { return a.total_ticks < b.total_ticks; });
+  if (worst != buckets.end() && worst->total_ticks >= std::max(head.nested_ticks, head.other_ticks))
+    diagnosis.worst_bucket = *worst;
 
   if (head.only_late()) {
     diagnosis.verdict = Verdict::kQueued;

@@ -29,7 +29,8 @@ struct Diagnosis {
 };
 
 // `interference` is for the cost, or for the delay of an event that was only late.
-Diagnosis Diagnose(const Capture& capture, const Accounting& time, const Interference& interference, TickRate rate);
+Diagnosis Diagnose(const Capture& capture, const Accounting& time, const Interference& interference,
+                   TickRate rate);
 
 }  // namespace dwell::internal
 

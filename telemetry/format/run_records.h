@@ -266,7 +266,9 @@ struct HealthCounts {
     if constexpr (requires { field.OtherCounts(self.others); }) field.OtherCounts(self.others);
   }
 
-  std::uint64_t operator[](HealthCounter counter) const { return counts[static_cast<std::size_t>(counter)]; }
+  std::uint64_t operator[](HealthCounter counter) const {
+    return counts[static_cast<std::size_t>(counter)];
+  }
 
   std::array<std::uint64_t, kHealthNames.size()> counts{};
   Named<std::uint64_t> others;  // Those that a later version added. Only a reader fills it.

@@ -10,8 +10,6 @@
 namespace dwell::internal {
 namespace {
 
-
-
 std::vector<std::string> Split(const std::string& text, char separator) {
   return absl::StrSplit(text, separator);
 }
@@ -75,7 +73,8 @@ void ThrottleMeter::FindFiles(const std::vector<std::shared_ptr<WatchedProcess>>
   std::map<std::string, std::optional<CpuStat>> stats;
   std::map<std::size_t, std::vector<std::string>> files_of_process;
   for (const auto& process : processes) {
-    for (const std::string& folder : CgroupFolders(process->target().ReadProcFile("cgroup").value_or(""), mounts)) {
+    for (const std::string& folder :
+         CgroupFolders(process->target().ReadProcFile("cgroup").value_or(""), mounts)) {
       const auto [file, is_new] = stats.try_emplace(folder + "/cpu.stat");
       if (is_new) file->second = ReadCpuStat(os_, file->first);
       if (file->second) files_of_process[process->index()].push_back(file->first);
@@ -86,7 +85,8 @@ void ThrottleMeter::FindFiles(const std::vector<std::shared_ptr<WatchedProcess>>
   const MutexLock lock(mutex_);
   // A process that has just ended keeps its files, for its last records.
   for (const auto& process : processes) {
-    if (files_of_process.contains(process->index())) files_of_process_[process->index()] = files_of_process[process->index()];
+    if (files_of_process.contains(process->index()))
+      files_of_process_[process->index()] = files_of_process[process->index()];
   }
   std::erase_if(quotas_, [&](const auto& quota) { return !stats.contains(quota.first); });
   for (const auto& [path, stat] : stats) quotas_.try_emplace(path, Quota{stat->throttled_ns, {}});
@@ -117,9 +117,12 @@ bool ThrottleMeter::Read(Tick now) {
     if (!stat) continue;
     const MutexLock lock(mutex_);
     Quota& quota = quotas_.at(path);
-    const Tick ticks = rate_.Ticks(std::chrono::nanoseconds(stat->throttled_ns - std::exchange(quota.throttled_ns, stat->throttled_ns)));
+    const Tick ticks = rate_.Ticks(std::chrono::nanoseconds(
+        stat->throttled_ns - std::exchange(quota.throttled_ns, stat->throttled_ns)));
     // After a long gap, as when the scanner was parked, nothing says when the throttling was.
-    if (ticks > 0 && since != kNoTick && now - since < ticks + rate_.Ticks(std::chrono::milliseconds(500))) quota.holds.Add(since, now, ticks);
+    if (ticks > 0 && since != kNoTick &&
+        now - since < ticks + rate_.Ticks(std::chrono::milliseconds(500)))
+      quota.holds.Add(since, now, ticks);
   }
   return !paths.empty();
 }
@@ -130,7 +133,8 @@ std::optional<Tick> ThrottleMeter::ThrottledTicks(std::size_t process, Tick from
   if (files == files_of_process_.end()) return std::nullopt;
   Tick most = 0;
   for (const std::string& path : files->second) {
-    if (const auto quota = quotas_.find(path); quota != quotas_.end()) most = std::max(most, quota->second.holds.TicksWithin(from, to));
+    if (const auto quota = quotas_.find(path); quota != quotas_.end())
+      most = std::max(most, quota->second.holds.TicksWithin(from, to));
   }
   return most;
 }

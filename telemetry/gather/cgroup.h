@@ -22,7 +22,8 @@ class ThrottleMeter {
  public:
   static constexpr std::chrono::seconds kFindAgainAfter{5};
 
-  ThrottleMeter(Os& os, const Processes& processes, TickRate rate) : os_(os), processes_(processes), rate_(rate) {}
+  ThrottleMeter(Os& os, const Processes& processes, TickRate rate)
+      : os_(os), processes_(processes), rate_(rate) {}
 
   // For one thread. Notes the growth since the last call, and returns whether any quota is set.
   bool Read(Tick now);

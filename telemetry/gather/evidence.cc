@@ -41,7 +41,9 @@ Evidence& EvidenceStore::Find(EventKey event) {
   }
   if (kept_.size() == kMaxEvents) {
     // A stuck event is old, but its record is still to come.
-    const auto spare = std::find_if(kept_.begin(), kept_.end(), [](const auto& each) { return each.second.stuck_records == 0; });
+    const auto spare = std::find_if(kept_.begin(), kept_.end(), [](const auto& each) {
+      return each.second.stuck_records == 0;
+    });
     kept_.erase(spare != kept_.end() ? spare : kept_.begin());
   }
   return kept_.emplace_back(event, Evidence()).second;
@@ -49,7 +51,8 @@ Evidence& EvidenceStore::Find(EventKey event) {
 
 Evidence EvidenceStore::Take(EventKey event) {
   const MutexLock lock(mutex_);
-  const auto found = std::find_if(kept_.begin(), kept_.end(), [&](const auto& each) { return each.first == event; });
+  const auto found = std::find_if(kept_.begin(), kept_.end(),
+                                  [&](const auto& each) { return each.first == event; });
   if (found == kept_.end()) return {};
   Evidence evidence = std::move(found->second);
   kept_.erase(found);

@@ -21,7 +21,9 @@ void Gatherer::Round(std::span<const OverdueEvent> overdue) noexcept {
 // When the machine has had no perf event for a second, opening one waits for RCU, which can take
 // longer than the stall that it is meant to sample. An event that counts nothing prevents that.
 void Gatherer::KeepPerfReady() {
-  if (idle_perf_event_ || !setup_.allowed.Allows(DoubtfulCall::kPerfEventOpen) || !setup_.options.environment.threads) return;
+  if (idle_perf_event_ || !setup_.allowed.Allows(DoubtfulCall::kPerfEventOpen) ||
+      !setup_.options.environment.threads)
+    return;
   perf_event_attr attr{};
   attr.size = sizeof attr;
   attr.type = PERF_TYPE_SOFTWARE;
@@ -37,17 +39,21 @@ void Gatherer::LookAt(const OverdueEvent& overdue) {
   const std::optional<ThreadWait> wait = ReadThreadWait(process->target(), event.tid);
   // What was read counts only if the event was still running then.
   if (!IsStillRunning(state_.segment, event.thread_index, event.seq)) return;
-  if (wait) evidence_.Update({event.thread_index, event.seq}, [&](Evidence& evidence) { evidence.AddWait(*wait); });
+  if (wait)
+    evidence_.Update({event.thread_index, event.seq},
+                     [&](Evidence& evidence) { evidence.AddWait(*wait); });
 
   // Without /proc, only the observer's own process vouches for a thread's id.
   const bool may_be_running = wait ? wait->running() : process->target().pid() == Target::kSelf;
-  if (event.age_ticks > event.threshold_ticks && may_be_running && !overdue.waits_for_cpu) StartSampler(event);
+  if (event.age_ticks > event.threshold_ticks && may_be_running && !overdue.waits_for_cpu)
+    StartSampler(event);
 }
 
 void Gatherer::StartSampler(const RunningEvent& event) {
   const EventKey key{event.thread_index, event.seq};
   if (samplers_.contains(key)) return;
-  const auto open = std::count_if(samplers_.begin(), samplers_.end(), [](const auto& each) { return each.second != nullptr; });
+  const auto open = std::count_if(samplers_.begin(), samplers_.end(),
+                                  [](const auto& each) { return each.second != nullptr; });
   absl::StatusOr<std::unique_ptr<StackSampler>> sampler;
   if (!setup_.options.pmu.enabled) {
     sampler = absl::UnavailableError("off");
@@ -59,14 +65,18 @@ void Gatherer::StartSampler(const RunningEvent& event) {
     sampler = StackSampler::Open(setup_.os.PerfKernel(), event.tid);
   }
   samplers_[key] = sampler.ok() ? *std::move(sampler) : nullptr;
-  if (!sampler.ok()) evidence_.Update(key, [&](Evidence& evidence) { evidence.stacks_missing = std::string(sampler.status().message()); });
+  if (!sampler.ok())
+    evidence_.Update(key, [&](Evidence& evidence) {
+      evidence.stacks_missing = std::string(sampler.status().message());
+    });
 }
 
 void Gatherer::TakeSamples() {
   for (auto it = samplers_.begin(); it != samplers_.end();) {
     const auto& [key, sampler] = *it;
     std::uint64_t lost = 0;
-    std::vector<StackSample> samples = sampler != nullptr ? sampler->Take(lost) : std::vector<StackSample>();
+    std::vector<StackSample> samples =
+        sampler != nullptr ? sampler->Take(lost) : std::vector<StackSample>();
     const bool running = IsStillRunning(state_.segment, key.thread_index, key.seq);
     if (!samples.empty() || lost != 0) {
       evidence_.Update(key, [&](Evidence& evidence) {

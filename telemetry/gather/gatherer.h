@@ -13,8 +13,8 @@
 
 #include "telemetry/gather/cgroup.h"
 #include "telemetry/gather/evidence.h"
-#include "telemetry/observe/running_event.h"
 #include "telemetry/observe/run_setup.h"
+#include "telemetry/observe/running_event.h"
 #include "telemetry/state/run_state.h"
 
 namespace dwell::internal {
@@ -35,7 +35,9 @@ class Gatherer {
   // Whether it needs a round even when no event is overdue.
   bool has_work() const { return has_work_.load(); }
   // Whether a round ran out of memory between these two.
-  bool FailedWithin(Tick from, Tick to) const { return failed_at_.load() >= from && failed_at_.load() <= to; }
+  bool FailedWithin(Tick from, Tick to) const {
+    return failed_at_.load() >= from && failed_at_.load() <= to;
+  }
 
   EvidenceStore& evidence() { return evidence_; }
   const ThrottleMeter& throttling() const { return throttling_; }

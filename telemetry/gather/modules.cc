@@ -9,7 +9,6 @@
 #include <mutex>
 #include <span>
 
-
 #include "telemetry/os/real_os.h"
 
 namespace dwell::internal {
@@ -26,7 +25,8 @@ int AddModule(dl_phdr_info* info, std::size_t /*size*/, void* modules) {
       module.code_begin = std::min(module.code_begin, begin);
       module.code_end = std::max<std::uint64_t>(module.code_end, begin + segment.p_memsz);
     } else if (segment.p_type == PT_NOTE && module.build_id.empty()) {
-      module.build_id = ModuleMap::BuildIdIn({reinterpret_cast<const char*>(begin), segment.p_memsz}, segment.p_align);
+      module.build_id = ModuleMap::BuildIdIn(
+          {reinterpret_cast<const char*>(begin), segment.p_memsz}, segment.p_align);
     }
   }
   static_cast<std::vector<ModuleMap::Module>*>(modules)->push_back(std::move(module));
@@ -36,14 +36,21 @@ int AddModule(dl_phdr_info* info, std::size_t /*size*/, void* modules) {
 }  // namespace
 
 std::string ModuleMap::BuildIdIn(std::string_view notes, std::size_t alignment) {
-  const auto padded = [unit = std::size_t{alignment == 8 ? 8U : 4U}](std::size_t bytes) { return (bytes + unit - 1) & -unit; };
+  const auto padded = [unit = std::size_t{alignment == 8 ? 8U : 4U}](std::size_t bytes) {
+    return (bytes + unit - 1) & -unit;
+  };
   for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= notes.size();) {
     ElfW(Nhdr) note;
     std::memcpy(&note, &notes[at], sizeof note);
     const std::size_t value = padded(at + sizeof note + note.n_namesz);
-    if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && value + note.n_descsz <= notes.size() &&
+    if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
+        value + note.n_descsz <= notes.size() &&
         std::memcmp(&notes[at + sizeof note], "GNU", 4) == 0) {
-      return fmt::format("{:02x}", fmt::join(std::span(reinterpret_cast<const unsigned char*>(notes.data()) + value, note.n_descsz), ""));
+      return fmt::format(
+          "{:02x}",
+          fmt::join(std::span(reinterpret_cast<const unsigned char*>(notes.data()) + value,
+                              note.n_descsz),
+                    ""));
     }
     at = padded(value + note.n_descsz);
   }

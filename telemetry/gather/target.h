@@ -27,10 +27,14 @@ class Target {
     return os_.ReadFile("/proc/" + (pid_ == kSelf ? "self" : std::to_string(pid_)) + "/" + name);
   }
 
-  virtual std::shared_ptr<const ModuleMap> Modules() { return std::make_shared<ModuleMap>(ModuleMap::OfThisProcess()); }
+  virtual std::shared_ptr<const ModuleMap> Modules() {
+    return std::make_shared<ModuleMap>(ModuleMap::OfThisProcess());
+  }
 
   // The name of the function at `offset` in the module's file; empty if it is unknown.
-  virtual std::string FunctionAt(const ModuleMap::Module& /*module*/, std::uint64_t /*offset*/) { return ""; }
+  virtual std::string FunctionAt(const ModuleMap::Module& /*module*/, std::uint64_t /*offset*/) {
+    return "";
+  }
 
  private:
   Os& os_;

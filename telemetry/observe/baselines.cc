@@ -30,7 +30,8 @@ bool Baselines::Attach(std::size_t index, int pid, int tid) noexcept {
   Detach(index);
   Track& track = tracks_[index];
   // Where there are counters, they come first: open files only make a reading cheaper.
-  const bool spare = counters_per_thread_ == 0 || descriptors_left_ > setup_.options.limits.descriptors * 3 / 4;
+  const bool spare =
+      counters_per_thread_ == 0 || descriptors_left_ > setup_.options.limits.descriptors * 3 / 4;
   track.keeps_files = spare && TakeDescriptors(ThreadFiles::kFileCount);
   track.files.Attach(pid, tid, track.keeps_files);
   track.attached = true;
@@ -57,7 +58,8 @@ void Baselines::Detach(std::size_t index) noexcept {
 }
 
 void Baselines::OpenCounters(Track& track) noexcept {
-  CounterTrack* free = std::find_if(counter_tracks_.begin(), counter_tracks_.end(), [](const CounterTrack& each) { return !each.in_use; });
+  CounterTrack* free = std::find_if(counter_tracks_.begin(), counter_tracks_.end(),
+                                    [](const CounterTrack& each) { return !each.in_use; });
   if (free == counter_tracks_.end()) {
     const bool affordable = state_.budget.used() + sizeof(CounterTrack) < state_.budget.limit() / 2;
     free = affordable ? counter_tracks_.Append() : nullptr;
@@ -69,7 +71,8 @@ void Baselines::OpenCounters(Track& track) noexcept {
   const MutexLock lock(mutex_);
   track.missing.fill(pmu::Missing::kNoDescriptors);
   if (!opens) return;
-  for (std::size_t i = 0; i < setup_.counters().plan().entries().size(); ++i) track.missing[i] = free->set.WhyMissing(i);
+  for (std::size_t i = 0; i < setup_.counters().plan().entries().size(); ++i)
+    track.missing[i] = free->set.WhyMissing(i);
   for (Track& other : tracks_) {
     if (other.counters == free) other.counters = nullptr;
   }
@@ -90,7 +93,8 @@ void Baselines::CloseCounters(Track& track) noexcept {
 // after it, so then one from the middle goes. Returns the place for a new one.
 std::size_t Baselines::MakeRoom(Track& track, Tick keep_from) noexcept {
   if (track.size < kKept) return track.order[track.size++];
-  const bool oldest_is_needed = keep_from != kNoTick && track.readings[track.order[2]].at > keep_from;
+  const bool oldest_is_needed =
+      keep_from != kNoTick && track.readings[track.order[2]].at > keep_from;
   auto* const evicted = track.order.begin() + (oldest_is_needed ? 4 : 0);
   std::rotate(evicted, evicted + 1, track.order.end());
   return track.order.back();
@@ -118,14 +122,19 @@ bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
     track.counters->set.Read(counts);
   }
 
-  const double ran_us = last != nullptr ? static_cast<double>(reading.usage.Since(last->usage)[Usage::kCpuNs]) / 1e3 : 0;
-  track.waits_for_cpu = last != nullptr && reading.state == 'R' && ran_us < state_.rate.Us(reading.at - last->at) / 8;
+  const double ran_us =
+      last != nullptr ? static_cast<double>(reading.usage.Since(last->usage)[Usage::kCpuNs]) / 1e3
+                      : 0;
+  track.waits_for_cpu =
+      last != nullptr && reading.state == 'R' && ran_us < state_.rate.Us(reading.at - last->at) / 8;
   track.state = reading.state;
 
   const MutexLock lock(mutex_);
   const Moment before = std::exchange(track.last_moment, moment);
-  if (last != nullptr && !before.in_long_event && !moment.in_long_event && before.slow_events == moment.slow_events) {
-    const pmu::Reading* last_counts = track.counters != nullptr ? &track.counters->readings[last - track.readings] : nullptr;
+  if (last != nullptr && !before.in_long_event && !moment.in_long_event &&
+      before.slow_events == moment.slow_events) {
+    const pmu::Reading* last_counts =
+        track.counters != nullptr ? &track.counters->readings[last - track.readings] : nullptr;
     track.usual.Add(*last, reading, setup_.counters().plan(), last_counts, &counts);
   }
   const bool first = last == nullptr;
@@ -143,7 +152,8 @@ ThreadHistory Baselines::HistoryOf(int index, int tid) const {
   if (counters_per_thread_ > 0) history.counters.reserve(kKept);
 
   const MutexLock lock(mutex_);
-  if (index < 0 || static_cast<std::size_t>(index) >= tracks_.size() || tracks_[index].tid != tid) return history;
+  if (index < 0 || static_cast<std::size_t>(index) >= tracks_.size() || tracks_[index].tid != tid)
+    return history;
   const Track& track = tracks_[index];
   for (const std::size_t place : std::span(track.order).first(track.size)) {
     history.readings.push_back(track.readings[place]);

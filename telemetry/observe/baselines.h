@@ -18,8 +18,8 @@ namespace dwell::internal {
 
 // A copy of what is known of one thread.
 struct ThreadHistory {
-  std::vector<Reading> readings;       // Oldest first.
-  std::vector<pmu::Reading> counters;  // One for each of those, or none at all.
+  std::vector<Reading> readings;                        // Oldest first.
+  std::vector<pmu::Reading> counters;                   // One for each of those, or none at all.
   std::array<pmu::Missing, pmu::kMaxEvents> missing{};  // For each entry of the plan.
   UsualCounts usual;
 };

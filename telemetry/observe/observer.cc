@@ -24,18 +24,23 @@ Observer::Observer(std::shared_ptr<const RunSetup> setup, std::shared_ptr<RunSta
       log_(outputs_, state_->budget, setup_->options.environment.threads),
       scanner_(*setup_, *state_),
       gatherer_(*setup_, *state_),
-      reporter_({*setup_, *state_, scanner_, gatherer_, losses_, log_, RecordClock(setup_->os, state_->rate)}) {
+      reporter_({*setup_, *state_, scanner_, gatherer_, losses_, log_,
+                 RecordClock(setup_->os, state_->rate)}) {
   if (setup_->options.control.socket.empty()) return;
   control_.emplace(*setup_, *state_, [this](std::string_view change) {
-    Request([note = Note::Of(Note::Kind::kChangeByOperator, change, Now())](Reporter& reporter) { reporter.WriteNote(note); });
+    Request([note = Note::Of(Note::Kind::kChangeByOperator, change, Now())](Reporter& reporter) {
+      reporter.WriteNote(note);
+    });
   });
 }
 
 std::string Observer::HeaderLines() {
   const std::vector<std::shared_ptr<WatchedProcess>> processes = state_->processes.All();
   std::string lines;
-  for (const auto& process : std::span(processes).last(std::min(processes.size(), kMaxHeadersInFile))) {
-    if (process->has_header.load() && !abandoned_.load()) lines += (lines.empty() ? "" : "\n") + HeaderLine(*setup_, *state_, *process);
+  for (const auto& process :
+       std::span(processes).last(std::min(processes.size(), kMaxHeadersInFile))) {
+    if (process->has_header.load() && !abandoned_.load())
+      lines += (lines.empty() ? "" : "\n") + HeaderLine(*setup_, *state_, *process);
   }
   return lines;
 }
@@ -49,13 +54,15 @@ absl::Status Observer::Start() {
   absl::Status status = StartThread(writing_, "dwell-log", &Observer::WriteLoop);
   if (status.ok()) status = StartThread(reporting_, "dwell-report", &Observer::ReportLoop);
   if (status.ok()) status = StartThread(gathering_, "dwell-gather", &Observer::GatherLoop);
-  if (status.ok() && control_) status = StartThread(serving_, "dwell-control", &Observer::ControlLoop);
+  if (status.ok() && control_)
+    status = StartThread(serving_, "dwell-control", &Observer::ControlLoop);
   if (status.ok()) status = StartThread(scanning_, "dwell-watch", &Observer::ScanLoop);
   return status;
 }
 
 absl::Status Observer::StartThread(Worker& worker, const char* name, void (Observer::*loop)()) {
-  return worker.thread.Start(name, setup_->placement, setup_->allowed, [self = shared_from_this(), loop] { (*self.*loop)(); });
+  return worker.thread.Start(name, setup_->placement, setup_->allowed,
+                             [self = shared_from_this(), loop] { (*self.*loop)(); });
 }
 
 void Observer::Request(Reporter::Task task) {
@@ -78,7 +85,8 @@ void Observer::TakeOwnDescriptorTable() const {
 void Observer::Scan() {
   const Scanner::Findings findings = scanner_.Round();
   const std::int64_t now_ns = setup_->os.MonotonicNs();
-  const bool gathers = findings.for_gatherer || gatherer_.has_work() || now_ns >= gather_due_ns_ || has_new_process_.exchange(false);
+  const bool gathers = findings.for_gatherer || gatherer_.has_work() || now_ns >= gather_due_ns_ ||
+                       has_new_process_.exchange(false);
   if (gathers) {
     requested_round_.store(findings.round);
     gather_due_ns_ = now_ns + std::chrono::nanoseconds(ThrottleMeter::kFindAgainAfter).count();
@@ -137,7 +145,8 @@ void Observer::ReportLoop() {
     setup_->capabilities.Follow();
     // It does not rely on the scanner alone to hear of slow events.
     const bool parked = state_->segment.header().doorbell.parked.load() != 0;
-    const std::chrono::nanoseconds rest = std::min<std::chrono::nanoseconds>(reporter_.Round(CurrentProgress()), std::chrono::seconds(parked ? 10 : 1));
+    const std::chrono::nanoseconds rest = std::min<std::chrono::nanoseconds>(
+        reporter_.Round(CurrentProgress()), std::chrono::seconds(parked ? 10 : 1));
     reporter_wakeup_.Wait(setup_->capabilities.Limit(rest));
   }
   if (!abandoned_.load()) reporter_.Finish(deadline_.load());
@@ -179,7 +188,8 @@ bool Observer::Stop(steady_clock::time_point deadline) {
   all_ended &= stop(scanning_, state_->segment.header().doorbell.wakeup, early);
   all_ended &= stop(gathering_, gatherer_wakeup_, early);
   all_ended &= stop(reporting_, reporter_wakeup_, deadline);
-  if (started_ && !setup_->options.environment.threads) reporter_.Finish(steady_clock::time_point::max());
+  if (started_ && !setup_->options.environment.threads)
+    reporter_.Finish(steady_clock::time_point::max());
   stop(writing_, log_.wakeup(), deadline);
   abandoned_.store(true);
   return all_ended;

@@ -12,7 +12,8 @@ constexpr std::chrono::milliseconds kShortestPause{2};
 void PauseDetector::BeforeSleep(bool may_have_blocked) noexcept {
   const Tick now = Now();
   const bool was_long = now - accounted_until_ >= rate_.Ticks(kShortestPause);
-  if (accounted_until_ == kNoTick || was_long) AccountSince(may_have_blocked ? kNoTick : accounted_until_);
+  if (accounted_until_ == kNoTick || was_long)
+    AccountSince(may_have_blocked ? kNoTick : accounted_until_);
 }
 
 void PauseDetector::AfterSleep(Tick due) noexcept { AccountSince(due); }
@@ -23,7 +24,8 @@ void PauseDetector::AccountSince(Tick from) noexcept {
   const ThreadUsage usage = os_.ReadThreadUsage(schedstat_->get());
   const Tick now = accounted_until_ = Now();
   const std::int64_t busy_ns = usage.cpu_ns.value_or(0) + usage.runqueue_ns.value_or(0);
-  const Tick busy_ticks = rate_.Ticks(std::chrono::nanoseconds(busy_ns - std::exchange(busy_ns_, busy_ns)));
+  const Tick busy_ticks =
+      rate_.Ticks(std::chrono::nanoseconds(busy_ns - std::exchange(busy_ns_, busy_ns)));
   if (from == kNoTick || now < from + busy_ticks + rate_.Ticks(kShortestPause)) return;
 
   // If a thread began an event meanwhile, only the scanner was held up.

@@ -5,7 +5,8 @@
 namespace dwell::internal {
 namespace {
 
-std::vector<DoubtfulCall> CallsNeeded(const Options& options, RunSetup::Place place, const ThreadPlacement& placement) {
+std::vector<DoubtfulCall> CallsNeeded(const Options& options, RunSetup::Place place,
+                                      const ThreadPlacement& placement) {
   std::vector<DoubtfulCall> calls;
   if (options.environment.threads) calls = placement.CallsNeeded();
   if (options.pmu.enabled) calls.push_back(DoubtfulCall::kPerfEventOpen);
@@ -28,17 +29,21 @@ RunSetup::RunSetup(const Options& given, Place where)
       capabilities(allowed.Allows(DoubtfulCall::kCapset)),
       clock(StartClock(options.clock == ClockChoice::kMonotonic, options.environment.ticks, os)),
       // A test's own kernel makes no system call for a filter to refuse.
-      kernel_(os.PerfKernel(), allowed.Allows(DoubtfulCall::kPerfEventOpen) || &os.PerfKernel() != &pmu::Kernel::Real()) {}
+      kernel_(os.PerfKernel(), allowed.Allows(DoubtfulCall::kPerfEventOpen) ||
+                                   &os.PerfKernel() != &pmu::Kernel::Real()) {}
 
-absl::StatusOr<std::unique_ptr<const RunSetup>> RunSetup::Make(const Options& options, Place place) {
+absl::StatusOr<std::unique_ptr<const RunSetup>> RunSetup::Make(const Options& options,
+                                                               Place place) {
   SetDescriptorBudget(DescriptorBudget(options.limits.descriptors));
   std::unique_ptr<RunSetup> setup(new RunSetup(options, place));
   absl::StatusOr<CounterSetup> counters = CounterSetup::Make(options.pmu, setup->kernel_);
-  if (!counters.ok()) return absl::InvalidArgumentError("options.pmu: " + std::string(counters.status().message()));
+  if (!counters.ok())
+    return absl::InvalidArgumentError("options.pmu: " + std::string(counters.status().message()));
   setup->counter_setup_.emplace(*std::move(counters));
 
   std::vector<std::string>& notices = setup->notices;
-  if (!setup->clock.fallback_reason.empty()) notices.push_back("timing with CLOCK_MONOTONIC, since " + setup->clock.fallback_reason);
+  if (!setup->clock.fallback_reason.empty())
+    notices.push_back("timing with CLOCK_MONOTONIC, since " + setup->clock.fallback_reason);
   notices.push_back(setup->allowed.Notice());
   // A refusal of perf itself has just been told.
   if (setup->kernel_.may_open()) notices.push_back(setup->counters().plan().Notice());

@@ -32,7 +32,9 @@ struct RunSetup {
   static absl::StatusOr<std::unique_ptr<const RunSetup>> Make(const Options& options, Place place);
 
   // Otherwise threads take their own baselines, whatever the settings.
-  bool observer_reads_threads() const { return options.environment.threads && options.environment.ticks == nullptr; }
+  bool observer_reads_threads() const {
+    return options.environment.threads && options.environment.ticks == nullptr;
+  }
   const CounterSetup& counters() const { return *counter_setup_; }
 
   const Options options;

@@ -10,9 +10,12 @@ std::optional<Bucket> BucketIn(const std::atomic<std::uint32_t>& link) {
 
 }  // namespace
 
-std::optional<RunningEvent> ReadRunningEvent(Segment segment, std::size_t thread_index, ThreadSlot& slot, std::size_t depth, Tick now) noexcept {
+std::optional<RunningEvent> ReadRunningEvent(Segment segment, std::size_t thread_index,
+                                             ThreadSlot& slot, std::size_t depth,
+                                             Tick now) noexcept {
   const OpenEvent* open = segment.FrameOf(slot, depth);
-  const std::uint64_t seq = open != nullptr ? open->seq.load(std::memory_order_acquire) : 0;  // Pairs with OpenFrame.
+  const std::uint64_t seq =
+      open != nullptr ? open->seq.load(std::memory_order_acquire) : 0;  // Pairs with OpenFrame.
   if (seq == 0) return std::nullopt;
   const Tick begin = open->began_at();
   const SeriesId id = open->id();
@@ -27,15 +30,17 @@ std::optional<RunningEvent> ReadRunningEvent(Segment segment, std::size_t thread
                            .open_bucket = BucketIn(open->open_cost),
                            .last_lap = BucketIn(open->last_lap)};
   std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with CloseFrame.
-  if (open->seq.load(std::memory_order_relaxed) != seq || open->orphaned_seq.load() == seq) return std::nullopt;
+  if (open->seq.load(std::memory_order_relaxed) != seq || open->orphaned_seq.load() == seq)
+    return std::nullopt;
   return event;
 }
 
 bool IsStillRunning(Segment segment, int thread_index, std::uint64_t seq) noexcept {
   bool running = false;
   if (ThreadSlot* slot = segment.Thread(thread_index)) {
-    ForEachRunningEvent(segment, thread_index, *slot, kNoTick,
-                        [&](std::size_t /*depth*/, const RunningEvent& event) { running |= event.seq == seq; });
+    ForEachRunningEvent(
+        segment, thread_index, *slot, kNoTick,
+        [&](std::size_t /*depth*/, const RunningEvent& event) { running |= event.seq == seq; });
   }
   return running;
 }

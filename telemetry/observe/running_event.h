@@ -29,13 +29,18 @@ struct OverdueEvent {
 };
 
 // Empty if no event is open at this depth.
-std::optional<RunningEvent> ReadRunningEvent(Segment segment, std::size_t thread_index, ThreadSlot& slot, std::size_t depth, Tick now) noexcept;
+std::optional<RunningEvent> ReadRunningEvent(Segment segment, std::size_t thread_index,
+                                             ThreadSlot& slot, std::size_t depth,
+                                             Tick now) noexcept;
 
 // Calls visit(depth, event), outermost first.
 template <typename Visit>
-void ForEachRunningEvent(Segment segment, std::size_t thread_index, ThreadSlot& slot, Tick now, const Visit& visit) {
+void ForEachRunningEvent(Segment segment, std::size_t thread_index, ThreadSlot& slot, Tick now,
+                         const Visit& visit) {
   if (slot.outermost.seq.load(std::memory_order_relaxed) == 0) return;
-  for (std::size_t depth = 0; const std::optional<RunningEvent> event = ReadRunningEvent(segment, thread_index, slot, depth, now); ++depth) {
+  for (std::size_t depth = 0; const std::optional<RunningEvent> event =
+                                  ReadRunningEvent(segment, thread_index, slot, depth, now);
+       ++depth) {
     visit(depth, *event);
   }
 }

@@ -33,9 +33,12 @@ Scanner::Scanner(const RunSetup& setup, RunState& state)
 
 Scanner::Findings Scanner::Round() noexcept {
   const Segment segment = state_.segment;
-  const std::uint64_t round = findings_.round != 0 ? findings_.round + 1 : segment.header().scan_round.load() + 1;
+  const std::uint64_t round =
+      findings_.round != 0 ? findings_.round + 1 : segment.header().scan_round.load() + 1;
   segment.header().scan_round.store(round);
-  findings_ = {.round = round, .for_reporter = segment.header().doorbell.has_work.exchange(0) != 0 || segment.NeedsPreparing()};
+  findings_ = {.round = round,
+               .for_reporter =
+                   segment.header().doorbell.has_work.exchange(0) != 0 || segment.NeedsPreparing()};
   const Tick elapsed_ticks = Now() - now_;
   now_ += elapsed_ticks;
   for_baselines_.Earn(elapsed_ticks, kBaselineShare, 2 * ms_);
@@ -61,7 +64,8 @@ Scanner::Watch* Scanner::Follow(std::size_t index, ThreadSlot& slot) noexcept {
   Watch& watch = watches_[index];
   const std::uint32_t owner = slot.owner.load();
   const int pid = state_.processes.PidOf(SlotOwner::Process(owner));
-  const int tid = SlotOwner::IsInUse(owner) && pid != Processes::kNone ? std::max(slot.tid.load(), 0) : 0;
+  const int tid =
+      SlotOwner::IsInUse(owner) && pid != Processes::kNone ? std::max(slot.tid.load(), 0) : 0;
   const std::uint32_t generation = slot.generation.load();
   if (tid != watch.tid || generation != watch.generation) {
     baselines_.Detach(index);
@@ -81,19 +85,22 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
   std::optional<RunningEvent> late;
   std::size_t late_depth = 0;
   bool in_long_event = false;
-  ForEachRunningEvent(state_.segment, index, slot, now_, [&](std::size_t depth, const RunningEvent& event) {
-    if (depth == 0) outermost = event;
-    in_long_event |= event.age_ticks >= std::max(event.threshold_ticks / 8, ms_ / 2);
-    if (event.age_ticks < std::max(event.threshold_ticks / 2, ms_)) return;
-    late = event;
-    late_depth = depth;
-  });
+  ForEachRunningEvent(
+      state_.segment, index, slot, now_, [&](std::size_t depth, const RunningEvent& event) {
+        if (depth == 0) outermost = event;
+        in_long_event |= event.age_ticks >= std::max(event.threshold_ticks / 8, ms_ / 2);
+        if (event.age_ticks < std::max(event.threshold_ticks / 2, ms_)) return;
+        late = event;
+        late_depth = depth;
+      });
   const std::uint64_t last_seq = slot.last_seq.load(std::memory_order_relaxed);
-  if (std::exchange(watch.last_seq, last_seq) != last_seq || outermost) watch.active_at = active_at_ = now_;
+  if (std::exchange(watch.last_seq, last_seq) != last_seq || outermost)
+    watch.active_at = active_at_ = now_;
 
   Baselines::Moment& moment = watch.moment;
   const std::uint64_t slow_events = slot.slow_events.load(std::memory_order_relaxed);
-  const bool has_ended = std::exchange(moment.slow_events, slow_events) != slow_events || (moment.in_long_event && !in_long_event);
+  const bool has_ended = std::exchange(moment.slow_events, slow_events) != slow_events ||
+                         (moment.in_long_event && !in_long_event);
   moment.in_long_event = in_long_event;
   moment.has_own_counters = slot.has_own_counters.load(std::memory_order_relaxed) != 0;
   if (in_long_event) {
@@ -105,7 +112,8 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
 
   if (watch.has_baselines) {
     // Readings at each twentieth of its age place an event's end well enough.
-    const Tick gap_ticks = in_long_event ? std::clamp(outermost->age_ticks / 20, ms_, kQuietInterval * ms_) : 0;
+    const Tick gap_ticks =
+        in_long_event ? std::clamp(outermost->age_ticks / 20, ms_, kQuietInterval * ms_) : 0;
     if (has_ended || (in_long_event && now_ - watch.read_at >= gap_ticks - gap_ticks / 8)) {
       if (for_long_events_.ticks > 0) {
         ReadThread(index, watch, for_long_events_);
@@ -114,7 +122,8 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
     }
     // An embedded thread reads its own usage at the end, but not its counters.
     const bool needs_close_readings =
-        setup_.place == RunSetup::Place::kOutside || (baselines_.HasCounters(index) && !baselines_.WaitsForCpu(index));
+        setup_.place == RunSetup::Place::kOutside ||
+        (baselines_.HasCounters(index) && !baselines_.WaitsForCpu(index));
     if (in_long_event && needs_close_readings && for_long_events_.ticks > 0) WakeWithin(gap_ticks);
   }
   if (late) Report(index, watch, late_depth, *late);
@@ -128,16 +137,20 @@ void Scanner::ReadThread(std::size_t index, Watch& watch, Allowance& allowance) 
   allowance.ticks -= static_cast<std::int64_t>(std::min(Now() - began, ms_ / 5));
 }
 
-void Scanner::Report(std::size_t index, Watch& watch, std::size_t depth, const RunningEvent& event) noexcept {
+void Scanner::Report(std::size_t index, Watch& watch, std::size_t depth,
+                     const RunningEvent& event) noexcept {
   const char state = watch.has_baselines ? baselines_.StateOf(index) : '\0';
   const bool waits_for_cpu = watch.has_baselines && baselines_.WaitsForCpu(index);
   Watch::Level& level = watch.levels[depth];
   if (level.seq != event.seq) {
-    level = {event.seq, std::max(std::min(event.threshold_ticks, UINT64_MAX / kStuckThresholds) * kStuckThresholds, kLeastStuckAge.count() * ms_)};
+    level = {event.seq, std::max(std::min(event.threshold_ticks, UINT64_MAX / kStuckThresholds) *
+                                     kStuckThresholds,
+                                 kLeastStuckAge.count() * ms_)};
   }
   // Time that the whole process lost doesn't make one event stuck.
-  const bool is_stuck = event.age_ticks >= level.next_stuck_age_ticks &&
-                        event.age_ticks - pauses_.PausedTicks(event.begin, now_) >= level.next_stuck_age_ticks;
+  const bool is_stuck =
+      event.age_ticks >= level.next_stuck_age_ticks &&
+      event.age_ticks - pauses_.PausedTicks(event.begin, now_) >= level.next_stuck_age_ticks;
   if (is_stuck) {
     level.next_stuck_age_ticks = std::max(2 * event.age_ticks, event.age_ticks);
     if (!stuck.Push({event, findings_.round, state})) ++stuck_dropped;
@@ -150,9 +163,12 @@ void Scanner::Report(std::size_t index, Watch& watch, std::size_t depth, const R
   const bool overrun = event.age_ticks > event.threshold_ticks;
   if (!overrun && !waits_for_cpu) WakeWithin(event.threshold_ticks - event.age_ticks + ms_ / 16);
   if (!is_stuck && (waits_for_cpu || (state == 'R' && !overrun))) return;
-  const bool is_news = event.seq != watch.listed_seq || state != watch.listed_state || (overrun && watch.listed_age_ticks <= event.threshold_ticks);
-  const Tick gap_ticks = std::clamp(event.age_ticks / 8, interval_ticks_ / 2, std::max(interval_ticks_, kQuietAfter * ms_));
-  if ((is_stuck || is_news || event.age_ticks - watch.listed_age_ticks >= gap_ticks) && overdue.Push({event, waits_for_cpu})) {
+  const bool is_news = event.seq != watch.listed_seq || state != watch.listed_state ||
+                       (overrun && watch.listed_age_ticks <= event.threshold_ticks);
+  const Tick gap_ticks = std::clamp(event.age_ticks / 8, interval_ticks_ / 2,
+                                    std::max(interval_ticks_, kQuietAfter * ms_));
+  if ((is_stuck || is_news || event.age_ticks - watch.listed_age_ticks >= gap_ticks) &&
+      overdue.Push({event, waits_for_cpu})) {
     watch.listed_seq = event.seq;
     watch.listed_age_ticks = event.age_ticks;
     watch.listed_state = state;
@@ -165,14 +181,17 @@ void Scanner::TakeBaselines() noexcept {
   for (std::size_t i = 0; i < watches_.size() && for_baselines_.ticks > 0; ++i) {
     const std::size_t index = next_baseline_++ % watches_.size();
     Watch& watch = watches_[index];
-    const bool is_quiet = now_ - watch.active_at > kQuietAfter * ms_ && now_ - watch.read_at < kQuietInterval * ms_;
-    if (watch.has_baselines && watch.read_at != now_ && !watch.moment.in_long_event && !is_quiet) ReadThread(index, watch, for_baselines_);
+    const bool is_quiet =
+        now_ - watch.active_at > kQuietAfter * ms_ && now_ - watch.read_at < kQuietInterval * ms_;
+    if (watch.has_baselines && watch.read_at != now_ && !watch.moment.in_long_event && !is_quiet)
+      ReadThread(index, watch, for_baselines_);
   }
 }
 
 void Scanner::Rest() noexcept {
   // The shim makes no system call, so it could not wake a scanner that had parked.
-  if (setup_.place == RunSetup::Place::kEmbedded && now_ - active_at_ > kParkAfter * ms_) return Park();
+  if (setup_.place == RunSetup::Place::kEmbedded && now_ - active_at_ > kParkAfter * ms_)
+    return Park();
   state_.segment.header().doorbell.parked.store(0);
   Sleep(state_.rate.Duration(rest_ticks_));
 }
@@ -194,7 +213,8 @@ void Scanner::Sleep(std::chrono::nanoseconds timeout) noexcept {
   if (detects_pauses) pauses_.BeforeSleep(std::exchange(may_have_blocked_, false));
   Tick due = Now() + state_.rate.Ticks(timeout);
   doorbell.wakeup.Wait(timeout);
-  if (const Tick woken_at = doorbell.woken_at.exchange(kNoTick); woken_at != kNoTick && setup_.place == RunSetup::Place::kEmbedded) {
+  if (const Tick woken_at = doorbell.woken_at.exchange(kNoTick);
+      woken_at != kNoTick && setup_.place == RunSetup::Place::kEmbedded) {
     due = std::min(due, woken_at);
     active_at_ = Now();
   }

@@ -79,7 +79,9 @@ class Scanner {
   // A share of the scanner's time, which readings use up.
   struct Allowance {
     void Earn(Tick elapsed_ticks, Tick one_in, Tick most_ticks) {
-      ticks = std::min(ticks + static_cast<std::int64_t>(std::min(elapsed_ticks / one_in, most_ticks)), static_cast<std::int64_t>(most_ticks));
+      ticks =
+          std::min(ticks + static_cast<std::int64_t>(std::min(elapsed_ticks / one_in, most_ticks)),
+                   static_cast<std::int64_t>(most_ticks));
     }
 
     std::int64_t ticks = 0;
@@ -89,7 +91,8 @@ class Scanner {
   Watch* Follow(std::size_t index, ThreadSlot& slot) noexcept;
   void Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept;
   void ReadThread(std::size_t index, Watch& watch, Allowance& allowance) noexcept;
-  void Report(std::size_t index, Watch& watch, std::size_t depth, const RunningEvent& event) noexcept;
+  void Report(std::size_t index, Watch& watch, std::size_t depth,
+              const RunningEvent& event) noexcept;
   void TakeBaselines() noexcept;
   void Sleep(std::chrono::nanoseconds timeout) noexcept;
   void Park() noexcept;

@@ -21,7 +21,8 @@ enum class CpuClock : std::uint8_t { kUserAndKernelTicks = 0, kUserTicks = 1, kE
 
 std::optional<std::uint64_t> ReadCpuClock(int tid, CpuClock clock) {
   constexpr unsigned kPerThread = 4;
-  const auto id = static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | kPerThread | static_cast<unsigned>(clock));
+  const auto id = static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | kPerThread |
+                                         static_cast<unsigned>(clock));
   timespec time{};
   if (clock_gettime(id, &time) != 0) return std::nullopt;
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
@@ -31,13 +32,15 @@ std::optional<std::uint64_t> ReadCpuClock(int tid, CpuClock clock) {
 std::optional<std::uint64_t> NumberIn(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t:"), text.size()));
   std::uint64_t number = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc()) return std::nullopt;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc())
+    return std::nullopt;
   return number;
 }
 
 // From 0, in a line of words with one space between each two.
 std::optional<std::uint64_t> NumberAt(std::string_view line, int word) {
-  for (; word > 0 && !line.empty(); --word) line.remove_prefix(std::min(line.find(' '), line.size() - 1) + 1);
+  for (; word > 0 && !line.empty(); --word)
+    line.remove_prefix(std::min(line.find(' '), line.size() - 1) + 1);
   return NumberIn(line);
 }
 
@@ -47,7 +50,8 @@ std::optional<std::uint64_t> NumberAfter(std::string_view text, std::string_view
   return at == std::string_view::npos ? std::nullopt : NumberIn(text.substr(at + key.size()));
 }
 
-void SetIfKnown(Usage& usage, Usage::Field field, std::optional<std::uint64_t> value, std::uint64_t unit = 1) {
+void SetIfKnown(Usage& usage, Usage::Field field, std::optional<std::uint64_t> value,
+                std::uint64_t unit = 1) {
   if (value) usage.Set(field, *value * unit);
 }
 
@@ -69,9 +73,11 @@ std::string_view ThreadFiles::ReadFile(File file, std::span<char> buffer) noexce
   if (!open.IsStillOurs()) {
     const char* names[] = {"schedstat", "stat", has_sched_file_ ? "sched" : "status"};
     char path[64];
-    pid_ == Target::kSelf ? std::snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid_, names[file])
-                          : std::snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid_, tid_, names[file]);
-    open = Descriptor(static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)), Purpose::kService);
+    pid_ == Target::kSelf
+        ? std::snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid_, names[file])
+        : std::snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid_, tid_, names[file]);
+    open = Descriptor(static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)),
+                      Purpose::kService);
   }
   const long size = open ? syscall(SYS_pread64, open.get(), buffer.data(), buffer.size(), 0) : 0;
   if (!keep_open_ || size <= 0) open.Close();
@@ -111,8 +117,12 @@ void ThreadFiles::ReadSwitches(Usage& usage) noexcept {
     has_sched_file_ = false;
     text = ReadFile(kSwitches, buffer);
   }
-  SetIfKnown(usage, Usage::kVoluntarySwitches, NumberAfter(text, has_sched_file_ ? "\nnr_voluntary_switches" : "\nvoluntary_ctxt_switches"));
-  SetIfKnown(usage, Usage::kInvoluntarySwitches, NumberAfter(text, has_sched_file_ ? "\nnr_involuntary_switches" : "\nnonvoluntary_ctxt_switches"));
+  SetIfKnown(
+      usage, Usage::kVoluntarySwitches,
+      NumberAfter(text, has_sched_file_ ? "\nnr_voluntary_switches" : "\nvoluntary_ctxt_switches"));
+  SetIfKnown(usage, Usage::kInvoluntarySwitches,
+             NumberAfter(text, has_sched_file_ ? "\nnr_involuntary_switches"
+                                               : "\nnonvoluntary_ctxt_switches"));
   SetIfKnown(usage, Usage::kMigrations, NumberAfter(text, "\nse.nr_migrations "));
 }
 
@@ -128,10 +138,14 @@ void ThreadFiles::ReadTickClocks(Usage& usage) const noexcept {
 bool ThreadFiles::Read(const Reading* last, bool fresh_state, Reading& reading) noexcept {
   Usage& usage = reading.usage;
   const bool own_process = pid_ == Target::kSelf;
-  own_process ? SetIfKnown(usage, Usage::kCpuNs, ReadCpuClock(tid_, CpuClock::kExact)) : ReadSchedstat(usage);
+  own_process ? SetIfKnown(usage, Usage::kCpuNs, ReadCpuClock(tid_, CpuClock::kExact))
+              : ReadSchedstat(usage);
 
-  const auto unchanged = [&](Usage::Field field) { return usage.Has(field) && usage[field] == last->usage[field]; };
-  if (last != nullptr && unchanged(Usage::kCpuNs) && (own_process || unchanged(Usage::kRunqueueNs))) {
+  const auto unchanged = [&](Usage::Field field) {
+    return usage.Has(field) && usage[field] == last->usage[field];
+  };
+  if (last != nullptr && unchanged(Usage::kCpuNs) &&
+      (own_process || unchanged(Usage::kRunqueueNs))) {
     reading = *last;
     if (fresh_state && (last->state != 'R' || !own_process)) ReadStat(reading);
     return true;
@@ -142,7 +156,8 @@ bool ThreadFiles::Read(const Reading* last, bool fresh_state, Reading& reading) 
   }
   ReadStat(reading);
   ReadSwitches(usage);
-  if (!usage.Has(Usage::kCpuNs) && usage.Has(Usage::kUserNs)) usage.Set(Usage::kCpuNs, usage[Usage::kUserNs] + usage[Usage::kKernelNs]);
+  if (!usage.Has(Usage::kCpuNs) && usage.Has(Usage::kUserNs))
+    usage.Set(Usage::kCpuNs, usage[Usage::kUserNs] + usage[Usage::kKernelNs]);
   return usage.known != 0;
 }
 

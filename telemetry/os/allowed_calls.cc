@@ -26,8 +26,10 @@ struct CallInfo {
 // In the order of DoubtfulCall.
 constexpr CallInfo kCalls[AllowedCalls::kCount] = {
     {SYS_perf_event_open, "perf_event_open", "no hardware counters or sampled stacks"},
-    {SYS_sched_setaffinity, "sched_setaffinity", "dwell's threads stay on the CPUs of the thread that started them"},
-    {SYS_sched_setscheduler, "sched_setscheduler", "dwell's threads keep the priority of the thread that started them"},
+    {SYS_sched_setaffinity, "sched_setaffinity",
+     "dwell's threads stay on the CPUs of the thread that started them"},
+    {SYS_sched_setscheduler, "sched_setscheduler",
+     "dwell's threads keep the priority of the thread that started them"},
     {SYS_capset, "capset", "dwell's threads keep the capabilities that they began with"},
     {kCloseRangeCall, "close_range", "the observer's descriptors count against the daemon's"},
     {SYS_process_vm_readv, "process_vm_readv", "no source lines for costs in shared libraries"},
@@ -43,7 +45,8 @@ struct Trial {
 // those come from the filter.
 bool Survives(DoubtfulCall call) {
   const long number = kCalls[static_cast<std::size_t>(call)].number;
-  const long first = call == DoubtfulCall::kCloseRange ? 1 : 0;  // A range that ends before it begins.
+  const long first =
+      call == DoubtfulCall::kCloseRange ? 1 : 0;  // A range that ends before it begins.
   return syscall(number, first, 0, 0, 0, 0, 0) >= 0 || (errno != EPERM && errno != ENOSYS);
 }
 
@@ -51,7 +54,8 @@ bool Survives(DoubtfulCall call) {
   syscall(SYS_prctl, PR_SET_DUMPABLE, 0, 0, 0, 0);
   for (; progress.next < AllowedCalls::kCount; ++progress.next) {
     const std::size_t index = progress.next;
-    if (wanted[index] && Survives(static_cast<DoubtfulCall>(index))) progress.allowed |= 1U << index;
+    if (wanted[index] && Survives(static_cast<DoubtfulCall>(index)))
+      progress.allowed |= 1U << index;
   }
   for (;;) syscall(SYS_exit_group, 0);
 }
@@ -79,7 +83,8 @@ AllowedCalls AllowedCalls::Try(const std::vector<DoubtfulCall>& wanted) {
     calls.allowed_ = calls.wanted_;
     return calls;
   }
-  void* page = mmap(nullptr, sizeof(Trial), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* page =
+      mmap(nullptr, sizeof(Trial), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) return calls;
   auto& progress = *static_cast<Trial*>(page);
   // A child that is killed leaves `next` at the call that killed it.
@@ -92,11 +97,14 @@ AllowedCalls AllowedCalls::Try(const std::vector<DoubtfulCall>& wanted) {
 std::string AllowedCalls::Notice() const {
   std::vector<std::string> refused;
   for (std::size_t i = 0; i < kCount; ++i) {
-    if (wanted_[i] && !allowed_[i]) refused.push_back(fmt::format("{} (so {})", kCalls[i].name, kCalls[i].cost));
+    if (wanted_[i] && !allowed_[i])
+      refused.push_back(fmt::format("{} (so {})", kCalls[i].name, kCalls[i].cost));
   }
   if (refused.empty()) return "";
-  return fmt::format("a seccomp filter refuses {}; to change that, add {} to the unit's SystemCallFilter or the container's profile",
-                     fmt::join(refused, " and "), refused.size() == 1 ? "it" : "them");
+  return fmt::format(
+      "a seccomp filter refuses {}; to change that, add {} to the unit's SystemCallFilter or the "
+      "container's profile",
+      fmt::join(refused, " and "), refused.size() == 1 ? "it" : "them");
 }
 
 }  // namespace dwell::internal

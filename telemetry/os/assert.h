@@ -10,9 +10,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#define DWELL_ASSERT(condition) \
-  ((condition) ? void()         \
-               : (std::fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), std::abort()))
+#define DWELL_ASSERT(condition)                                                                \
+  ((condition) ? void()                                                                        \
+               : (std::fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), \
+                  std::abort()))
 #else
 #define DWELL_ASSERT(condition) static_cast<void>(false && (condition))
 #endif

@@ -28,7 +28,7 @@ void* BackgroundThread::Main(void* argument) {
   Shared& shared = **owner;
   on_background_thread = true;
   pthread_setname_np(pthread_self(), shared.name);
-  
+
   try {
     std::exchange(shared.body, nullptr)();
   } catch (const std::exception&) {
@@ -38,7 +38,8 @@ void* BackgroundThread::Main(void* argument) {
   return nullptr;
 }
 
-absl::Status BackgroundThread::Start(const char* name, const ThreadPlacement& placement, const AllowedCalls& allowed, std::function<void()> body) {
+absl::Status BackgroundThread::Start(const char* name, const ThreadPlacement& placement,
+                                     const AllowedCalls& allowed, std::function<void()> body) {
   shared_ = std::make_shared<Shared>();
   shared_->name = name;
   shared_->body = std::move(body);

@@ -16,7 +16,8 @@ namespace dwell::internal {
 class BackgroundThread {
  public:
   // `body` must own what it uses: the thread may outlive this object.
-  absl::Status Start(const char* name, const ThreadPlacement& placement, const AllowedCalls& allowed, std::function<void()> body);
+  absl::Status Start(const char* name, const ThreadPlacement& placement,
+                     const AllowedCalls& allowed, std::function<void()> body);
 
   // Whether the thread ended by `deadline`. If not, it is left to end by itself.
   bool Join(std::chrono::steady_clock::time_point deadline);

@@ -31,7 +31,8 @@ CapabilityFollower::CapabilityFollower(bool enabled) noexcept
 
 bool CapabilityFollower::Follow() const noexcept {
   Capabilities own;
-  if (!enabled_ || !own.ReadFrom(0) || (own.words[0].permitted | own.words[1].permitted) == 0) return false;
+  if (!enabled_ || !own.ReadFrom(0) || (own.words[0].permitted | own.words[1].permitted) == 0)
+    return false;
   // The host may lower an effective capability for a while, and so may raise it again.
   Capabilities wanted = own;
   for (__user_cap_data_struct& word : wanted.words) word.effective = word.permitted;
@@ -45,14 +46,16 @@ bool CapabilityFollower::Follow() const noexcept {
     }
   }
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-  return std::memcmp(wanted.words, own.words, sizeof own.words) != 0 && syscall(SYS_capset, &header, wanted.words) == 0;
+  return std::memcmp(wanted.words, own.words, sizeof own.words) != 0 &&
+         syscall(SYS_capset, &header, wanted.words) == 0;
 }
 
 // All threads wake at the same moment of each second, which leaves the machine idle for the rest.
 std::chrono::nanoseconds CapabilityFollower::Limit(std::chrono::nanoseconds wait) const noexcept {
   constexpr std::chrono::seconds kLongest{1};
   if (!enabled_ || wait < kLongest / 4 || !HasCapabilities()) return wait;
-  return std::min<std::chrono::nanoseconds>(wait, kLongest - std::chrono::steady_clock::now().time_since_epoch() % kLongest);
+  return std::min<std::chrono::nanoseconds>(
+      wait, kLongest - std::chrono::steady_clock::now().time_since_epoch() % kLongest);
 }
 
 }  // namespace dwell::internal

@@ -93,7 +93,7 @@ int OpenAboveFloor(const std::string& path, int flags) noexcept {
 }
 
 void LeaveHostsDescriptorTable() noexcept {
-constexpr unsigned kUnshare = 2;  // CLOSE_RANGE_UNSHARE, from Linux 5.9.
+  constexpr unsigned kUnshare = 2;  // CLOSE_RANGE_UNSHARE, from Linux 5.9.
   has_own_table = syscall(kCloseRangeCall, 0, ~0U, kUnshare) == 0;
 }
 
@@ -109,7 +109,9 @@ int DescriptorBudget(int wanted) noexcept {
 
 void SetDescriptorBudget(int budget) noexcept { descriptor_budget.store(budget); }
 
-bool HasDescriptorFor(Purpose purpose) noexcept { return has_own_table || listed.load() < Allowance(purpose); }
+bool HasDescriptorFor(Purpose purpose) noexcept {
+  return has_own_table || listed.load() < Allowance(purpose);
+}
 
 int OpenDescriptors() noexcept { return listed.load(); }
 
@@ -140,7 +142,9 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
   return *this;
 }
 
-bool Descriptor::IsStillOurs() const noexcept { return fd_ >= 0 && (slot_ < 0 || Matches(listings[slot_], fd_)); }
+bool Descriptor::IsStillOurs() const noexcept {
+  return fd_ >= 0 && (slot_ < 0 || Matches(listings[slot_], fd_));
+}
 
 void Descriptor::Close() noexcept {
   if (fd_ < 0) return;

@@ -30,7 +30,6 @@ enum class Purpose : std::uint8_t {
 int DescriptorBudget(int wanted) noexcept;
 void SetDescriptorBudget(int budget) noexcept;
 
-
 // As open(2), for appending or reading.
 int OpenAboveFloor(const std::string& path, int flags) noexcept;
 

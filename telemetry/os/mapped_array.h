@@ -17,7 +17,8 @@ class MappedArray {
  public:
   // If the mapping is refused, the capacity is 0.
   explicit MappedArray(std::size_t capacity) {
-    void* memory = mmap(nullptr, capacity * sizeof(T), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* memory = mmap(nullptr, capacity * sizeof(T), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return;
     madvise(memory, capacity * sizeof(T), MADV_NOHUGEPAGE);
     items_ = static_cast<T*>(memory);

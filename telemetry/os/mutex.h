@@ -18,8 +18,14 @@ namespace dwell::internal {
 
 class DWELL_THREAD_SAFETY(capability("mutex")) Mutex {
  public:
-  void Lock() DWELL_THREAD_SAFETY(acquire_capability()) DWELL_THREAD_SAFETY(no_thread_safety_analysis) { mutex_.lock(); }
-  void Unlock() DWELL_THREAD_SAFETY(release_capability()) DWELL_THREAD_SAFETY(no_thread_safety_analysis) { mutex_.unlock(); }
+  void Lock() DWELL_THREAD_SAFETY(acquire_capability())
+      DWELL_THREAD_SAFETY(no_thread_safety_analysis) {
+    mutex_.lock();
+  }
+  void Unlock() DWELL_THREAD_SAFETY(release_capability())
+      DWELL_THREAD_SAFETY(no_thread_safety_analysis) {
+    mutex_.unlock();
+  }
 
  private:
   std::mutex mutex_;

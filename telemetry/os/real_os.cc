@@ -132,7 +132,8 @@ std::optional<int> DescriptorNamedBy(std::string_view path) noexcept {
   for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
     if (!path.starts_with(folder)) continue;
     int fd = 0;
-    const std::from_chars_result parsed = std::from_chars(path.begin() + folder.size(), path.end(), fd);
+    const std::from_chars_result parsed =
+        std::from_chars(path.begin() + folder.size(), path.end(), fd);
     if (parsed.ec == std::errc() && parsed.ptr == path.end()) return fd;
   }
   return std::nullopt;

@@ -28,8 +28,6 @@ std::optional<int> DescriptorNamedBy(std::string_view path) noexcept;
 // For a path that must outlast a change of directory. Unchanged if that cannot be found.
 std::string AbsolutePath(const std::string& path);
 
-
-
 }  // namespace dwell::internal
 
 #endif  // DWELL_TELEMETRY_OS_REAL_OS_H_

@@ -8,7 +8,9 @@ namespace {
 // Before any code of the host's has pinned a thread. An operator's taskset is in it already.
 constinit cpu_set_t cpus_at_load = {};
 
-__attribute__((constructor(101))) void NoteCpusAtLoad() { sched_getaffinity(0, sizeof cpus_at_load, &cpus_at_load); }
+__attribute__((constructor(101))) void NoteCpusAtLoad() {
+  sched_getaffinity(0, sizeof cpus_at_load, &cpus_at_load);
+}
 
 }  // namespace
 
@@ -24,7 +26,8 @@ ThreadPlacement ThreadPlacement::ForChildrenOfCaller() {
   CPU_OR(&wide, &wide, &cpus_at_load);
   CPU_OR(&wide, &wide, &own);
   if (CPU_EQUAL(&wide, &own)) return placement;
-  if (const int kind = policy & ~SCHED_RESET_ON_FORK; kind == SCHED_FIFO || kind == SCHED_RR) CPU_XOR(&wide, &wide, &own);
+  if (const int kind = policy & ~SCHED_RESET_ON_FORK; kind == SCHED_FIFO || kind == SCHED_RR)
+    CPU_XOR(&wide, &wide, &own);
   placement.cpus_ = wide;
   return placement;
 }
@@ -37,8 +40,10 @@ std::vector<DoubtfulCall> ThreadPlacement::CallsNeeded() const {
 }
 
 void ThreadPlacement::Apply(pthread_t thread, const AllowedCalls& allowed) const {
-  if (cpus_ && allowed.Allows(DoubtfulCall::kSchedSetaffinity)) pthread_setaffinity_np(thread, sizeof *cpus_, &*cpus_);
-  if (const sched_param none{}; resets_policy_ && allowed.Allows(DoubtfulCall::kSchedSetscheduler)) {
+  if (cpus_ && allowed.Allows(DoubtfulCall::kSchedSetaffinity))
+    pthread_setaffinity_np(thread, sizeof *cpus_, &*cpus_);
+  if (const sched_param none{};
+      resets_policy_ && allowed.Allows(DoubtfulCall::kSchedSetscheduler)) {
     pthread_setschedparam(thread, SCHED_OTHER, &none);
   }
 }

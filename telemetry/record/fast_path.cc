@@ -30,22 +30,27 @@ DWELL_INLINE T& At(char* base, Offset<T> offset) {
 
 // The thread is marked busy, and has no open event.
 template <typename Clock>
-DWELL_INLINE Ticket BeginQuickly(ThreadSlot& slot, ProfileManager& profile, EventType type, Tick ready_at) {
+DWELL_INLINE Ticket BeginQuickly(ThreadSlot& slot, ProfileManager& profile, EventType type,
+                                 Tick ready_at) {
   char* base = this_thread.segment_base;
-  const Offset<Series> series = At(base, slot.rows[Managers::QuickIndexOf(profile)]).series[Index(type)];
+  const Offset<Series> series =
+      At(base, slot.rows[Managers::QuickIndexOf(profile)]).series[Index(type)];
   const Tick now = Clock::Now();
-  // Start asks every thread to check, so a change of clock or of segment leads to the full path too.
+  // Start asks every thread to check, so a change of clock or of segment leads to the full path
+  // too.
   if (DWELL_UNLIKELY(!series) || DWELL_UNLIKELY(ready_at > now) ||
       slot.IsCheckDue(now, Managers::BaselineIntervalTicks(profile))) {
     return BeginInFull(profile, type, ready_at, nullptr, nullptr);
   }
   const Tick trigger_at = (ready_at != kNoTick ? ready_at : now) + Managers::TriggerTicks(profile);
-  const Ticket ticket{&slot.outermost, OpenFrame(slot, slot.outermost, At(base, series).id, ready_at, now, trigger_at)};
+  const Ticket ticket{&slot.outermost, OpenFrame(slot, slot.outermost, At(base, series).id,
+                                                 ready_at, now, trigger_at)};
   SetInnermost(Clock::Word(ticket));
   return ticket;
 }
 
-__attribute__((noinline)) Ticket BeginOffCpuTicks(ProfileManager& profile, EventType type, Tick ready_at) {
+__attribute__((noinline)) Ticket BeginOffCpuTicks(ProfileManager& profile, EventType type,
+                                                  Tick ready_at) {
   if (this_thread.slot == nullptr) return BeginInFull(profile, type, ready_at, nullptr, nullptr);
   return BeginQuickly<OnOtherClock>(*this_thread.slot, profile, type, ready_at);
 }
@@ -87,7 +92,8 @@ DWELL_INLINE void EndQuickly(Ticket ticket) {
   MarkBusy();
   const Tick ended_at = Clock::Now();
   auto& event = static_cast<OpenEvent&>(*ticket.frame);
-  if (!event.Holds(ticket.seq) || DWELL_UNLIKELY(ended_at >= event.trigger_at) || DWELL_UNLIKELY(ended_at < event.cursor)) {
+  if (!event.Holds(ticket.seq) || DWELL_UNLIKELY(ended_at >= event.trigger_at) ||
+      DWELL_UNLIKELY(ended_at < event.cursor)) {
     SetInnermost(Clock::Word(ticket));
     return End(ticket, ended_at);
   }
@@ -95,7 +101,8 @@ DWELL_INLINE void EndQuickly(Ticket ticket) {
 
   char* base = this_thread.segment_base;
   const auto& slot = reinterpret_cast<const ThreadSlot&>(event);
-  const PastEvent past{ticket.seq, Peek(event.begin), ended_at - Peek(event.begin), {Peek(event.series_id)}};
+  const PastEvent past{
+      ticket.seq, Peek(event.begin), ended_at - Peek(event.begin), {Peek(event.series_id)}};
   Remember((&At(base, slot.history))[ticket.seq & slot.history_mask], past);
 
   SeriesHalf& half = At(base, At(base, past.id.series()).writable.Peek());
@@ -118,7 +125,8 @@ DWELL_INLINE void EndQuickly(Ticket ticket) {
   if (DWELL_LIKELY(event.ready_at != kNoTick)) {
     const Tick delay_ticks = past.begin - event.ready_at;
     Bin delay;
-    if (!delay.Find(base, half.cells[kDelayCell], delay_ticks)) return FinishWrite(event, half, past.cost_ticks, kNoBucket);
+    if (!delay.Find(base, half.cells[kDelayCell], delay_ticks))
+      return FinishWrite(event, half, past.cost_ticks, kNoBucket);
     delay.Add(delay_ticks);
   }
   cost.Add(past.cost_ticks);

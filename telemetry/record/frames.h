@@ -23,7 +23,8 @@ DWELL_INLINE std::uint64_t OpenFrame(ThreadSlot& slot, OpenEvent& event, SeriesI
   event.last_lap.store(kNoBucket, std::memory_order_relaxed);
   event.begin.store(began_at, std::memory_order_relaxed);
   event.series_id.store(id.word, std::memory_order_relaxed);
-  event.seq.store(seq, std::memory_order_release);  // Pairs with the first load in ReadRunningEvent.
+  event.seq.store(seq,
+                  std::memory_order_release);  // Pairs with the first load in ReadRunningEvent.
   return seq;
 }
 
@@ -44,7 +45,8 @@ DWELL_INLINE void Remember(HistoryEntry& entry, const PastEvent& event) noexcept
 // Calls visit(index, slot) for the listed buckets from `bucket` up to `end`. It stays within the
 // frame, and comes to an end, even if another process has damaged the list.
 template <typename Visit>
-DWELL_INLINE void ForEachUsedBucket(Frame& frame, std::uint32_t bucket, std::uint32_t end, const Visit& visit) noexcept {
+DWELL_INLINE void ForEachUsedBucket(Frame& frame, std::uint32_t bucket, std::uint32_t end,
+                                    const Visit& visit) noexcept {
   for (std::size_t steps = 0; bucket != end && steps < kMaxBuckets; ++steps) {
     const std::size_t index = bucket / kBucketStride % kMaxBuckets;
     bucket = frame.buckets[index].next_used;
@@ -60,7 +62,8 @@ DWELL_INLINE void ForEachUsedCounter(std::uint64_t used, const Visit& visit) {
 // Closes the frame, and makes it ready for the next event.
 inline void ClearFrame(OpenEvent& event) noexcept {
   CloseFrame(event);
-  ForEachUsedBucket(event, event.first_used, kNoBucket, [](std::size_t /*index*/, BucketSlot& slot) { slot.count = 0; });
+  ForEachUsedBucket(event, event.first_used, kNoBucket,
+                    [](std::size_t /*index*/, BucketSlot& slot) { slot.count = 0; });
   event.first_used = kNoBucket;
   ForEachUsedCounter(event.used_counters, [&event](std::size_t index) { event.counts[index] = 0; });
   event.used_counters = 0;

@@ -35,14 +35,16 @@ bool IsRunning() {
 }
 
 bool IsOwn(const OpenEvent& event) {
-  return this_thread.slot != nullptr && this_thread.segment->FrameOf(*this_thread.slot, event.depth) == &event;
+  return this_thread.slot != nullptr &&
+         this_thread.segment->FrameOf(*this_thread.slot, event.depth) == &event;
 }
 
 // The order matters: whoever asks for a check first changes what is to be checked.
 void Check(std::size_t resource, OpenEvent* open, Tick now) {
   const Segment segment = *this_thread.segment;
   ThreadSlot& slot = *this_thread.slot;
-  if (this_thread.segment != attachment.segment.load()) return;  // Until its open events have ended.
+  if (this_thread.segment != attachment.segment.load())
+    return;  // Until its open events have ended.
   slot.checked_at.store(now);
   const BorrowedServices run;
   if (!run) return;
@@ -52,7 +54,8 @@ void Check(std::size_t resource, OpenEvent* open, Tick now) {
   Recorder(segment, slot, kEmbeddedProcess, services).Check(resource, open, woke_scanner);
 }
 
-Ticket OpenEventIn(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at, OpenEvent*& open) {
+Ticket OpenEventIn(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at,
+                   OpenEvent*& open) {
   while (open != nullptr && open->orphaned_seq.load() == open->seq.load()) open = Abandon(*open);
   if (!IsRunning()) return {};
   const std::size_t resource = Managers::IndexOf(profile);
@@ -61,9 +64,13 @@ Ticket OpenEventIn(ProfileManager& profile, EventType type, Tick ready_at, const
     CountLoss(HealthCounter::kTooDeep);
     return {};
   }
-  OpenEvent* event = EnsureSlot(open != nullptr) ? FindOrAddFrame(*this_thread.segment, *this_thread.slot, depth) : nullptr;
+  OpenEvent* event = EnsureSlot(open != nullptr)
+                         ? FindOrAddFrame(*this_thread.segment, *this_thread.slot, depth)
+                         : nullptr;
   ThreadSlot* slot = this_thread.slot;
-  const SeriesId id = event != nullptr ? FindOrAddSeries(*this_thread.segment, *slot, resource, type) : SeriesId::Of(resource, type, {});
+  const SeriesId id = event != nullptr
+                          ? FindOrAddSeries(*this_thread.segment, *slot, resource, type)
+                          : SeriesId::Of(resource, type, {});
 
   Tick now = Now();
   if (event != nullptr && slot->IsCheckDue(now, Managers::BaselineIntervalTicks(profile))) {
@@ -85,21 +92,24 @@ void AddSpanTo(SeriesId id, SpanType span, Tick began_at, Tick ended_at) {
   if (began_at == kNoTick) return;
   if (ended_at < began_at) return CountLoss(HealthCounter::kClockAnomalies);
   const Segment* segment = this_thread.segment;
-  if (!id.series() || !AddValue(*segment, segment->At(id.series()), kFirstSpanCell + Index(span), ended_at - began_at)) {
+  if (!id.series() || !AddValue(*segment, segment->At(id.series()), kFirstSpanCell + Index(span),
+                                ended_at - began_at)) {
     CountLoss(HealthCounter::kUnrecorded);
   }
 }
 
 }  // namespace
 
-Ticket BeginInFull(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at, OpenEvent* parent) noexcept {
+Ticket BeginInFull(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at,
+                   OpenEvent* parent) noexcept {
   DWELL_ASSERT(innermost == kBusy);
   const Ticket ticket = OpenEventIn(profile, type, ready_at, began_at, parent);
   SetInnermost(WordOf(parent));
   return ticket;
 }
 
-Ticket BeginNested(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at) noexcept {
+Ticket BeginNested(ProfileManager& profile, EventType type, Tick ready_at,
+                   const Tick* began_at) noexcept {
   const std::intptr_t word = innermost;
   if (word == kBusy) {
     CountReentry();
@@ -113,16 +123,19 @@ Ticket BeginAt(ProfileManager& profile, EventType type, Tick ready_at, Tick bega
   return BeginNested(profile, type, ready_at, &began_at);
 }
 
-void FinishWrite(OpenEvent& event, SeriesHalf& half, Tick cost_ticks, std::uint32_t bucket) noexcept {
+void FinishWrite(OpenEvent& event, SeriesHalf& half, Tick cost_ticks,
+                 std::uint32_t bucket) noexcept {
   DWELL_ASSERT(innermost == kBusy && half.version.load() % 2 == 1);
-  if (!AddEvent(*this_thread.segment, half, event, cost_ticks, bucket)) CountLoss(HealthCounter::kUnrecorded);
+  if (!AddEvent(*this_thread.segment, half, event, cost_ticks, bucket))
+    CountLoss(HealthCounter::kUnrecorded);
   half.EndWrite();
   ClearFrame(event);
   SetInnermost(0);
 }
 
 void End(Ticket ticket, Tick ended_at) noexcept {
-  if (IsSlotless(ticket)) return WhileBusy([&](OpenEvent* /*open*/) { EndSlotless(ticket, ended_at); });
+  if (IsSlotless(ticket))
+    return WhileBusy([&](OpenEvent* /*open*/) { EndSlotless(ticket, ended_at); });
   auto& event = static_cast<OpenEvent&>(*ticket.frame);
   if (event.seq.load() != ticket.seq) return;  // It was abandoned, and counted then.
   const std::intptr_t word = innermost;
@@ -137,7 +150,8 @@ void End(Ticket ticket, Tick ended_at) noexcept {
   ThreadSlot& slot = *this_thread.slot;
   HostThreadServices services(slot);
   Recorder(segment, slot, kEmbeddedProcess, services).End(event, ended_at);
-  if (Doorbell& doorbell = segment.header().doorbell; doorbell.has_work.load() != 0) doorbell.WakeIfParked(ended_at);
+  if (Doorbell& doorbell = segment.header().doorbell; doorbell.has_work.load() != 0)
+    doorbell.WakeIfParked(ended_at);
   SetInnermost(WordOf(segment.FrameOf(slot, std::size_t{event.depth} - 1)));
 }
 
@@ -146,7 +160,8 @@ bool IsOpenHere(Ticket ticket) noexcept {
     CountReentry();
     return false;
   }
-  return !IsSlotless(ticket) && ticket.frame->Holds(ticket.seq) && IsOwn(static_cast<OpenEvent&>(*ticket.frame));
+  return !IsSlotless(ticket) && ticket.frame->Holds(ticket.seq) &&
+         IsOwn(static_cast<OpenEvent&>(*ticket.frame));
 }
 
 void AddTag(Ticket ticket, std::string_view key, std::string_view value) noexcept {
@@ -155,9 +170,9 @@ void AddTag(Ticket ticket, std::string_view key, std::string_view value) noexcep
     auto& event = static_cast<OpenEvent&>(*ticket.frame);
     key = format::CutAtCharacter(key, kMaxTagKeyBytes);
     value = format::CutAtCharacter(value, kMaxTagValueBytes);
-    OpenEvent::Tag* tag = std::find_if(event.tags, event.tags + event.tag_count, [key](const auto& old) {
-      return std::string_view(old.key, old.key_size) == key;
-    });
+    OpenEvent::Tag* tag = std::find_if(
+        event.tags, event.tags + event.tag_count,
+        [key](const auto& old) { return std::string_view(old.key, old.key_size) == key; });
     if (tag == std::end(event.tags)) return CountLoss(HealthCounter::kTagsDropped);
     if (tag == event.tags + event.tag_count) ++event.tag_count;
     tag->key_size = static_cast<std::uint8_t>(key.copy(tag->key, key.size()));
@@ -170,25 +185,30 @@ void AddCost(Ticket ticket, Bucket bucket, Tick ticks, Site site) noexcept {
   WhileBusy([&](OpenEvent* /*open*/) {
     // A difference taken the wrong way round is near 2^64.
     Frame& frame = *ticket.frame;
-    if (ticks > INT64_MAX || ticks > UINT64_MAX - frame.cursor) return CountLoss(HealthCounter::kClockAnomalies);
+    if (ticks > INT64_MAX || ticks > UINT64_MAX - frame.cursor)
+      return CountLoss(HealthCounter::kClockAnomalies);
     frame.Claim(static_cast<std::uint32_t>(bucket), frame.cursor + ticks, site);
   });
 }
 
 void AddSpan(Ticket ticket, SpanType span, Tick began_at) noexcept {
   if (!IsOpenHere(ticket)) return;
-  WhileBusy([&](OpenEvent* /*open*/) { AddSpanTo(static_cast<OpenEvent&>(*ticket.frame).id(), span, began_at, Now()); });
+  WhileBusy([&](OpenEvent* /*open*/) {
+    AddSpanTo(static_cast<OpenEvent&>(*ticket.frame).id(), span, began_at, Now());
+  });
 }
 
 }  // namespace internal
 
-void ProfileManager::RecordSpan(EventType type, SpanType span, Tick began_at, Tick ended_at) noexcept {
+void ProfileManager::RecordSpan(EventType type, SpanType span, Tick began_at,
+                                Tick ended_at) noexcept {
   using namespace internal;
   if (mode() == Mode::kOff) return;
   WhileBusy([&](OpenEvent* open) {
     if (!IsRunning()) return;
     if (!EnsureSlot(open != nullptr)) return CountLoss(HealthCounter::kUnrecorded);
-    AddSpanTo(FindOrAddSeries(*this_thread.segment, *this_thread.slot, index(), type), span, began_at, ended_at);
+    AddSpanTo(FindOrAddSeries(*this_thread.segment, *this_thread.slot, index(), type), span,
+              began_at, ended_at);
   });
 }
 
@@ -202,7 +222,8 @@ void ProfileManager::PrepareThread(EventType type, std::initializer_list<Bucket>
     if (Series* series = segment.Find(FindOrAddSeries(segment, slot, index(), type).series())) {
       PrepareCell(segment, *series, kDelayCell);
       PrepareCell(segment, *series, kCostCell);
-      for (const Bucket bucket : buckets) PrepareCell(segment, *series, kFirstBucketCell + Index(bucket));
+      for (const Bucket bucket : buckets)
+        PrepareCell(segment, *series, kFirstBucketCell + Index(bucket));
       for (const SpanType span : spans) PrepareCell(segment, *series, kFirstSpanCell + Index(span));
     }
     TouchPages(slot.outermost.buckets, sizeof slot.outermost.buckets);
@@ -210,7 +231,9 @@ void ProfileManager::PrepareThread(EventType type, std::initializer_list<Bucket>
     if (!ring.empty() && slot.slow_ring.empty()) TouchPages(ring.data(), kMaxCaptureBytes);
     if (mode() == Mode::kProfile) FindOrAddMemory(segment, slot.profile_ring, Use::kProfileRing);
     Check(index(), open, Now());
-    if (open == nullptr) this_thread.slot_on_cpu_ticks = use_cpu_ticks.load(std::memory_order_relaxed) ? &slot : nullptr;
+    if (open == nullptr)
+      this_thread.slot_on_cpu_ticks =
+          use_cpu_ticks.load(std::memory_order_relaxed) ? &slot : nullptr;
   });
 }
 

@@ -11,13 +11,16 @@ namespace dwell::internal {
 
 // The thread is marked busy, and `parent` is its innermost open event or null. `began_at` is null
 // for now.
-Ticket BeginInFull(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at, OpenEvent* parent) noexcept;
+Ticket BeginInFull(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at,
+                   OpenEvent* parent) noexcept;
 
 // The same for a thread that has not been marked, and may have any event open.
-Ticket BeginNested(ProfileManager& profile, EventType type, Tick ready_at, const Tick* began_at) noexcept;
+Ticket BeginNested(ProfileManager& profile, EventType type, Tick ready_at,
+                   const Tick* began_at) noexcept;
 
 // Takes over from the fast path of End at a value that it cannot add, from `bucket` on.
-void FinishWrite(OpenEvent& event, SeriesHalf& half, Tick cost_ticks, std::uint32_t bucket) noexcept;
+void FinishWrite(OpenEvent& event, SeriesHalf& half, Tick cost_ticks,
+                 std::uint32_t bucket) noexcept;
 
 }  // namespace dwell::internal
 

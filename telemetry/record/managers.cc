@@ -12,8 +12,10 @@ void Managers::Copy(std::size_t index, const SharedSettings::Resource& settings)
   ProfileManager& profile = all[index];
   profile.index_.store(index, std::memory_order_relaxed);
   // The fast path can bin no larger value.
-  profile.trigger_ticks_.store(std::min(settings.trigger_ticks.load(), TickBins::kQuickLimit), std::memory_order_relaxed);
-  profile.baseline_interval_ticks_.store(settings.baseline_interval_ticks.load(), std::memory_order_relaxed);
+  profile.trigger_ticks_.store(std::min(settings.trigger_ticks.load(), TickBins::kQuickLimit),
+                               std::memory_order_relaxed);
+  profile.baseline_interval_ticks_.store(settings.baseline_interval_ticks.load(),
+                                         std::memory_order_relaxed);
   profile.mode_.store(settings.mode.load());
 }
 

@@ -12,9 +12,13 @@ struct Managers {
   static ProfileManager& At(std::size_t index) noexcept { return all[index]; }
   static std::size_t IndexOf(const ProfileManager& profile) noexcept { return &profile - all; }
   // The same without arithmetic, for a manager that is on.
-  static std::size_t QuickIndexOf(const ProfileManager& profile) noexcept { return Peek(profile.index_); }
+  static std::size_t QuickIndexOf(const ProfileManager& profile) noexcept {
+    return Peek(profile.index_);
+  }
 
-  static Tick TriggerTicks(const ProfileManager& profile) noexcept { return Peek(profile.trigger_ticks_); }
+  static Tick TriggerTicks(const ProfileManager& profile) noexcept {
+    return Peek(profile.trigger_ticks_);
+  }
   static Tick BaselineIntervalTicks(const ProfileManager& profile) noexcept {
     return Peek(profile.baseline_interval_ticks_);
   }

@@ -77,7 +77,9 @@ using internal::registry;
 EventType RegisterEvent(std::string_view name) noexcept {
   const std::size_t known = registry.names.events.size();
   const std::uint8_t index = internal::Register(registry.names.events, name);
-  if (const auto listener = registry.event_type_listener.load(); listener != nullptr && index >= known) listener();
+  if (const auto listener = registry.event_type_listener.load();
+      listener != nullptr && index >= known)
+    listener();
   return EventType{index};
 }
 

@@ -11,7 +11,8 @@ void internal::PostNote(Note::Kind kind, std::string_view text) noexcept {
   const KeepErrno keep_errno;
   SegmentHeader& header = segment->header();
   const Tick now = Now();
-  if (!header.notes.Post(Note::Of(kind, text, now))) return CountLoss(format::HealthCounter::kLinesDropped);
+  if (!header.notes.Post(Note::Of(kind, text, now)))
+    return CountLoss(format::HealthCounter::kLinesDropped);
   header.doorbell.PostWork();
   header.doorbell.WakeIfParked(now);
 }

@@ -34,7 +34,8 @@ class TextSection {
   std::uint16_t size_ = 0;
 };
 
-void WriteBucket(std::size_t index, const BucketSlot& slot, ThreadServices& services, TextSection& text, BucketUse& use) {
+void WriteBucket(std::size_t index, const BucketSlot& slot, ThreadServices& services,
+                 TextSection& text, BucketUse& use) {
   use = {};
   use.bucket = BucketAt(index);
   use.count = slot.count;
@@ -49,7 +50,8 @@ void WriteBucket(std::size_t index, const BucketSlot& slot, ThreadServices& serv
   file.remove_prefix(file.size() - std::min(file.size(), kMaxFileBytes));
   use.line = slot.line;
   use.file = text.Add(file);
-  use.function = text.Add(format::CutAtCharacter(services.TextAt(slot.function), kMaxFunctionBytes));
+  use.function =
+      text.Add(format::CutAtCharacter(services.TextAt(slot.function), kMaxFunctionBytes));
 }
 
 }  // namespace
@@ -57,7 +59,9 @@ void WriteBucket(std::size_t index, const BucketSlot& slot, ThreadServices& serv
 void CountLostEvent(Segment segment, std::size_t process, ThreadSlot* slot, SeriesId id,
                     std::atomic<std::uint64_t> LossCounts::*count) noexcept {
   Series* series = slot != nullptr ? segment.Find(id.series()) : nullptr;
-  LossCounts& losses = series != nullptr ? series->losses : segment.header().processes[process % kMaxProcesses].losses;
+  LossCounts& losses = series != nullptr
+                           ? series->losses
+                           : segment.header().processes[process % kMaxProcesses].losses;
   (losses.*count).fetch_add(1);
   if (slot != nullptr) slot->has_losses.store(1);
 }
@@ -68,15 +72,16 @@ Mailboxes::Claimed ClaimMailbox(Segment segment, Tick cost_ticks) noexcept {
   const auto& lost = *reinterpret_cast<const CaptureHead*>(claimed.capture);
   if (lost.run_number == segment.header().run_number.load()) {
     const auto index = static_cast<std::size_t>(lost.thread_index);
-    CountLostEvent(segment, lost.process, index < kMaxThreads ? segment.Thread(index) : nullptr, lost.event.id,
-                   &LossCounts::slow_dropped);
+    CountLostEvent(segment, lost.process, index < kMaxThreads ? segment.Thread(index) : nullptr,
+                   lost.event.id, &LossCounts::slow_dropped);
   }
   return claimed;
 }
 
 bool Overrun::Capture() noexcept {
   SegmentHeader& header = recorder_.header();
-  if (event_.ready_at != kNoTick && recorder_.services_.IsForeignStamp(event_.ready_at, delay_ticks())) {
+  if (event_.ready_at != kNoTick &&
+      recorder_.services_.IsForeignStamp(event_.ready_at, delay_ticks())) {
     recorder_.Count(format::HealthCounter::kClockAnomalies);
     event_.ready_at = kNoTick;
   }
@@ -84,7 +89,8 @@ bool Overrun::Capture() noexcept {
   const Tick total_ticks = delay_ticks() + past_.cost_ticks;
   const bool slow = total_ticks > threshold_ticks_;
   const Tick profile_ticks = Peek(header.settings.profile_threshold_ticks);
-  const bool profiled = header.settings.resources[past_.id.resource()].mode.load(std::memory_order_relaxed) == Mode::kProfile &&
+  const bool profiled = header.settings.resources[past_.id.resource()].mode.load(
+                            std::memory_order_relaxed) == Mode::kProfile &&
                         (total_ticks > profile_ticks || profile_ticks == 0);
   if (!slow && !profiled) return false;
 
@@ -114,7 +120,8 @@ void Overrun::OfferSlow() noexcept {
 
   Items items;
   const std::size_t most_bytes = Measure(/*slow=*/true, items);
-  if (char* room = slot.slow_ring.Reserve(FindOrAddMemory(segment, slot.slow_ring, Use::kSlowRing), most_bytes)) {
+  if (char* room = slot.slow_ring.Reserve(FindOrAddMemory(segment, slot.slow_ring, Use::kSlowRing),
+                                          most_bytes)) {
     ReadEnd();
     return slot.slow_ring.Commit(room, Write(items, room));
   }
@@ -129,7 +136,8 @@ void Overrun::OfferProfile() noexcept {
   CaptureRing& ring = recorder_.slot_.profile_ring;
   Items items;
   const std::size_t most_bytes = Measure(/*slow=*/false, items);
-  char* room = ring.Reserve(FindOrAddMemory(recorder_.segment_, ring, Use::kProfileRing), most_bytes);
+  char* room =
+      ring.Reserve(FindOrAddMemory(recorder_.segment_, ring, Use::kProfileRing), most_bytes);
   if (room == nullptr) return Lose(&LossCounts::profile_dropped);
   ReadEnd();
   ring.Commit(room, Write(items, room));
@@ -140,7 +148,8 @@ void Overrun::ReadEnd() noexcept {
   tried_end_ = true;
   const std::size_t resource = past_.id.resource();
   if (recorder_.services_.ReadsAtRareEvents() ||
-      Peek(recorder_.header().settings.resources[resource].baseline_interval_ticks) != SharedSettings::kNever) {
+      Peek(recorder_.header().settings.resources[resource].baseline_interval_ticks) !=
+          SharedSettings::kNever) {
     recorder_.Read(ThreadServices::Edge::kEnd, resource, delay_ticks() + past_.cost_ticks, end_);
   }
 }
@@ -148,10 +157,12 @@ void Overrun::ReadEnd() noexcept {
 std::size_t Overrun::Measure(bool slow, Items& items) const noexcept {
   std::size_t buckets = 0;
   std::size_t text_bytes = 0;
-  ForEachUsedBucket(event_, event_.first_used, kNoBucket, [&](std::size_t /*index*/, const BucketSlot& slot) {
-    ++buckets;
-    if (slot.line != kLineOfAnAddress) text_bytes += kMaxFileBytes + kMaxFunctionBytes;
-  });
+  ForEachUsedBucket(event_, event_.first_used, kNoBucket,
+                    [&](std::size_t /*index*/, const BucketSlot& slot) {
+                      ++buckets;
+                      if (slot.line != kLineOfAnAddress)
+                        text_bytes += kMaxFileBytes + kMaxFunctionBytes;
+                    });
   const std::size_t tags = std::min<std::size_t>(event_.tag_count, kMaxTags);
   const std::size_t counters = recorder_.services_.CounterCount();
   const std::size_t wanted[] = {buckets,
@@ -164,7 +175,8 @@ std::size_t Overrun::Measure(bool slow, Items& items) const noexcept {
   static_assert(std::size(wanted) == CaptureHead::kSectionCount);
   std::size_t bytes = sizeof(CaptureHead);
   for (std::size_t i = 0; i < std::size(wanted); ++i) {
-    items[i] = static_cast<std::uint16_t>(std::min<std::size_t>(wanted[i], CaptureHead::kMaxItems[i]));
+    items[i] =
+        static_cast<std::uint16_t>(std::min<std::size_t>(wanted[i], CaptureHead::kMaxItems[i]));
     bytes += items[i] * CaptureHead::kItemBytes[i];
   }
   return (bytes + 7) / 8 * 8;
@@ -215,20 +227,23 @@ std::size_t Overrun::Write(const Items& items, char* bytes) const noexcept {
   }
   auto* buckets = reinterpret_cast<BucketUse*>(start(CaptureHead::kBuckets));
   std::size_t left = items[CaptureHead::kBuckets];
-  ForEachUsedBucket(event_, event_.first_used, kNoBucket, [&](std::size_t index, const BucketSlot& slot) {
-    if (left > 0) WriteBucket(index, slot, services, text, buckets[--left]);
-  });
+  ForEachUsedBucket(event_, event_.first_used, kNoBucket,
+                    [&](std::size_t index, const BucketSlot& slot) {
+                      if (left > 0) WriteBucket(index, slot, services, text, buckets[--left]);
+                    });
   auto* counts = reinterpret_cast<CountUse*>(start(CaptureHead::kCounts));
   std::size_t written = 0;
   ForEachUsedCounter(event_.used_counters, [&](std::size_t index) {
-    if (written < items[CaptureHead::kCounts]) counts[written++] = {static_cast<Counter>(index), event_.counts[index]};
+    if (written < items[CaptureHead::kCounts])
+      counts[written++] = {static_cast<Counter>(index), event_.counts[index]};
   });
   auto* recent = reinterpret_cast<PastEvent*>(start(CaptureHead::kRecent));
   for (std::size_t i = 0; i < items[CaptureHead::kRecent]; ++i) {
     recent[i] = RecentEvent(recorder_.segment_, recorder_.slot_, i + 1);
   }
   if (items[CaptureHead::kPmu] != 0) {
-    services.WriteCounters(event_, event_.kept_for_seq == past_.seq, reinterpret_cast<PmuCount*>(start(CaptureHead::kPmu)));
+    services.WriteCounters(event_, event_.kept_for_seq == past_.seq,
+                           reinterpret_cast<PmuCount*>(start(CaptureHead::kPmu)));
   }
   if (items[CaptureHead::kRecent] != 0) {
     services.WriteUsual(head.usual, reinterpret_cast<PmuCount*>(start(CaptureHead::kUsualPmu)));

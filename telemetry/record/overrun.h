@@ -18,7 +18,9 @@ class Overrun {
  private:
   using Items = std::uint16_t[CaptureHead::kSectionCount];
 
-  Tick delay_ticks() const noexcept { return event_.ready_at == kNoTick ? 0 : past_.begin - event_.ready_at; }
+  Tick delay_ticks() const noexcept {
+    return event_.ready_at == kNoTick ? 0 : past_.begin - event_.ready_at;
+  }
 
   void OfferSlow() noexcept;
   void OfferProfile() noexcept;

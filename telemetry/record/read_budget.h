@@ -28,15 +28,19 @@ class ReadBudget {
   void Charge(Tick cost_ticks, Mode mode) noexcept {
     // A reading that seems to take over 200 us was preempted.
     state_.last_cost_ticks = std::min(cost_ticks, ticks_per_ms_ / 5);
-    state_.debt_ticks += state_.last_cost_ticks * (mode == Mode::kProfile ? kProfileMultiple : kWatchMultiple);
+    state_.debt_ticks +=
+        state_.last_cost_ticks * (mode == Mode::kProfile ? kProfileMultiple : kWatchMultiple);
   }
 
   // Baselines stop first, which leaves something for the events that need a record.
-  Tick TicksUntilBaseline() const noexcept { return state_.debt_ticks - std::min(state_.debt_ticks, credit_ticks()); }
+  Tick TicksUntilBaseline() const noexcept {
+    return state_.debt_ticks - std::min(state_.debt_ticks, credit_ticks());
+  }
 
   // A long event pays for its own reading.
   bool AllowsRecord(Tick cost_ticks) const noexcept {
-    return state_.debt_ticks <= 2 * credit_ticks() || cost_ticks >= state_.last_cost_ticks * kWatchMultiple;
+    return state_.debt_ticks <= 2 * credit_ticks() ||
+           cost_ticks >= state_.last_cost_ticks * kWatchMultiple;
   }
 
  private:

@@ -20,20 +20,23 @@ void Recorder::ForgetEarlierRun() noexcept {
   slot_.hold_ticks.store(0, std::memory_order_relaxed);
 }
 
-void Recorder::Check(std::size_t resource, OpenEvent* innermost, bool woke_scanner) noexcept {
+void Recorder::Check(std::size_t resource, OpenEvent* open, bool woke_scanner) noexcept {
   const std::uint64_t run_number = header().run_number.load();
   const bool first = slot_.run_number != run_number;
   if (first) ForgetEarlierRun();
   slot_.run_number = run_number;
 
   // The observer has no baseline yet for a new thread, and none that is fresh after it was parked.
-  const bool periodic = Peek(header().settings.resources[resource].baseline_interval_ticks) != SharedSettings::kNever;
+  const bool periodic =
+      Peek(header().settings.resources[resource].baseline_interval_ticks) != SharedSettings::kNever;
   if (!periodic && !((first || woke_scanner) && services_.ReadsAtRareEvents())) return;
   Reading reading{};
-  if (Read(ThreadServices::Edge::kBaseline, resource, 0, reading)) Adopt(reading, innermost, innermost == nullptr);
+  if (Read(ThreadServices::Edge::kBaseline, resource, 0, reading))
+    Adopt(reading, open, open == nullptr);
 }
 
-bool Recorder::Read(ThreadServices::Edge edge, std::size_t resource, Tick event_ticks, Reading& reading) noexcept {
+bool Recorder::Read(ThreadServices::Edge edge, std::size_t resource, Tick event_ticks,
+                    Reading& reading) noexcept {
   const Tick ticks_per_ms = Peek(header().ticks_per_ms);
   const Tick began = services_.Now();
   ReadBudget budget(slot_.own, ticks_per_ms, began);
@@ -44,15 +47,19 @@ bool Recorder::Read(ThreadServices::Edge edge, std::size_t resource, Tick event_
     const Tick ended = services_.Now();
     reading.at = at_end ? began : ended;
     reading.state = 'R';
-    budget.Charge(ended - began, header().settings.resources[resource].mode.load(std::memory_order_relaxed));
+    budget.Charge(ended - began,
+                  header().settings.resources[resource].mode.load(std::memory_order_relaxed));
   }
-  slot_.hold_ticks.store(std::min(budget.TicksUntilBaseline(), 50 * ticks_per_ms), std::memory_order_relaxed);
+  slot_.hold_ticks.store(std::min(budget.TicksUntilBaseline(), 50 * ticks_per_ms),
+                         std::memory_order_relaxed);
   return allowed;
 }
 
 void Recorder::Adopt(const Reading& reading, OpenEvent* open, bool usual) noexcept {
   OwnReadings& own = slot_.own;
-  for (std::size_t depth = open != nullptr ? std::min<std::size_t>(open->depth + 1, kMaxNesting) : 0; depth-- > 0;) {
+  for (std::size_t depth = open != nullptr ? std::min<std::size_t>(open->depth + 1, kMaxNesting)
+                                           : 0;
+       depth-- > 0;) {
     OpenEvent* event = segment_.FrameOf(slot_, depth);
     if (event == nullptr || event->kept_for_seq == Peek(event->seq)) break;
     event->kept_for_seq = Peek(event->seq);
@@ -60,7 +67,8 @@ void Recorder::Adopt(const Reading& reading, OpenEvent* open, bool usual) noexce
     services_.KeepCounters(depth);
   }
   const std::uint64_t slow_events = Peek(slot_.slow_events);
-  services_.AdoptCounters(own.baseline, reading, usual && own.baseline.at != kNoTick && own.slow_events == slow_events);
+  services_.AdoptCounters(own.baseline, reading,
+                          usual && own.baseline.at != kNoTick && own.slow_events == slow_events);
   own.previous = own.baseline;
   own.baseline = reading;
   own.slow_events = slow_events;
@@ -73,9 +81,10 @@ void Recorder::End(OpenEvent& event, Tick ended_at) noexcept {
   }
   const PastEvent past{Peek(event.seq), event.began_at(), ended_at - event.began_at(), event.id()};
   const Tick since = event.ready_at != kNoTick ? event.ready_at : past.begin;
-  const bool slow = ended_at - since >= Peek(header().settings.resources[past.id.resource()].trigger_ticks) &&
-                    header().run_number.load(std::memory_order_relaxed) != 0 &&
-                    Overrun(*this, event, past).Capture();
+  const bool slow =
+      ended_at - since >= Peek(header().settings.resources[past.id.resource()].trigger_ticks) &&
+      header().run_number.load(std::memory_order_relaxed) != 0 &&
+      Overrun(*this, event, past).Capture();
   Remember(segment_.HistoryOf(slot_, past.seq), past);
 
   bool measured = false;

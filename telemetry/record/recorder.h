@@ -12,12 +12,13 @@ namespace dwell::internal {
 // A short-lived view of the calling thread's slot.
 class Recorder {
  public:
-  Recorder(Segment segment, ThreadSlot& slot, std::size_t process, ThreadServices& services) noexcept
+  Recorder(Segment segment, ThreadSlot& slot, std::size_t process,
+           ThreadServices& services) noexcept
       : segment_(segment), slot_(slot), process_(process), services_(services) {}
 
   // For when ThreadSlot::IsCheckDue. Takes a baseline if the thread has to, and may.
-  // `innermost` is its innermost open event, or null.
-  void Check(std::size_t resource, OpenEvent* innermost, bool woke_scanner) noexcept;
+  // `open` is its innermost open event, or null.
+  void Check(std::size_t resource, OpenEvent* open, bool woke_scanner) noexcept;
 
   // Measures the event and closes its frame. It must be the innermost.
   void End(OpenEvent& event, Tick ended_at) noexcept;
@@ -26,14 +27,17 @@ class Recorder {
   friend class Overrun;
 
   SegmentHeader& header() const noexcept { return segment_.header(); }
-  void Count(format::HealthCounter counter) const noexcept { header().processes[process_].Count(counter); }
+  void Count(format::HealthCounter counter) const noexcept {
+    header().processes[process_].Count(counter);
+  }
   OpenEvent* ParentOf(const OpenEvent& event) const noexcept {
     return segment_.FrameOf(slot_, std::size_t{event.depth} - 1);
   }
 
   void ForgetEarlierRun() noexcept;
   // Reads the thread's usage, if its budget allows.
-  bool Read(ThreadServices::Edge edge, std::size_t resource, Tick event_ticks, Reading& reading) noexcept;
+  bool Read(ThreadServices::Edge edge, std::size_t resource, Tick event_ticks,
+            Reading& reading) noexcept;
   // Makes the reading the baseline. The events from `open` outwards keep the one they began under.
   void Adopt(const Reading& reading, OpenEvent* open, bool usual) noexcept;
 

@@ -19,10 +19,12 @@ namespace dwell::internal {
 RunServices::RunServices(const Setup& setup) : setup_(setup) {
   const auto note_program = [](dl_phdr_info* module, std::size_t /*size*/, void* self) {
     auto& services = *static_cast<RunServices*>(self);
-    for (const ElfW(Phdr)& part : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    for (const ElfW(Phdr) & part : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
       if (part.p_type != PT_LOAD) continue;
-      services.program_begin_ = std::min<std::uintptr_t>(services.program_begin_, module->dlpi_addr + part.p_vaddr);
-      services.program_end_ = std::max<std::uintptr_t>(services.program_end_, module->dlpi_addr + part.p_vaddr + part.p_memsz);
+      services.program_begin_ =
+          std::min<std::uintptr_t>(services.program_begin_, module->dlpi_addr + part.p_vaddr);
+      services.program_end_ = std::max<std::uintptr_t>(
+          services.program_end_, module->dlpi_addr + part.p_vaddr + part.p_memsz);
     }
     return 1;  // The program comes first.
   };
@@ -39,7 +41,8 @@ bool RunServices::Recall(std::chrono::steady_clock::time_point deadline) {
     if (std::chrono::steady_clock::now() >= deadline) return false;
     RealOs().Sleep(std::chrono::microseconds(100));
   }
-  setup_.segment.ForEachThread([this](std::size_t /*index*/, ThreadSlot& slot) { CloseOwnCounters(slot); });
+  setup_.segment.ForEachThread(
+      [this](std::size_t /*index*/, ThreadSlot& slot) { CloseOwnCounters(slot); });
   return true;
 }
 
@@ -48,16 +51,19 @@ void RunServices::OpenOrCloseOwnCounters(ThreadSlot& slot, std::size_t resource)
   const SharedSettings& settings = setup_.segment.header().settings;
   if (settings.any_own_baselines.load() == 0) return CloseOwnCounters(slot);
   OwnCounters*& own = own_counters_[slot.index];
-  if (own != nullptr || settings.resources[resource].baseline_interval_ticks.load() == SharedSettings::kNever ||
+  if (own != nullptr ||
+      settings.resources[resource].baseline_interval_ticks.load() == SharedSettings::kNever ||
       !setup_.budget.TryTake(sizeof(OwnCounters))) {
     return;
   }
-  void* memory = mmap(nullptr, sizeof(OwnCounters), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* memory = mmap(nullptr, sizeof(OwnCounters), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return setup_.budget.Give(sizeof(OwnCounters));
   own = new (memory) OwnCounters;
   slot.has_own_counters.store(1);
   slot.own.baseline.at = kNoTick;  // It has no counts to go with it.
-  if (HasDescriptorFor(Purpose::kSchedstat)) own->schedstat = Descriptor(setup_.os.OpenSchedstat(), Purpose::kSchedstat);
+  if (HasDescriptorFor(Purpose::kSchedstat))
+    own->schedstat = Descriptor(setup_.os.OpenSchedstat(), Purpose::kSchedstat);
   own->set.Open(setup_.plan);
 }
 
@@ -114,7 +120,9 @@ void HostThreadServices::ReadUsage(Edge edge, Reading& reading) noexcept {
 
   // A thread that reads so seldom keeps no descriptor.
   const bool briefly = (own == nullptr || !own->schedstat) && HasDescriptorFor(Purpose::kSchedstat);
-  const int schedstat = briefly ? Run()->os().OpenSchedstat() : own != nullptr ? own->schedstat.get() : -1;
+  const int schedstat = briefly          ? Run()->os().OpenSchedstat()
+                        : own != nullptr ? own->schedstat.get()
+                                         : -1;
   reading.usage = UsageFrom(Run()->os().ReadThreadUsage(schedstat));
   if (briefly && schedstat >= 0) syscall(SYS_close, schedstat);
 
@@ -129,17 +137,20 @@ void HostThreadServices::KeepCounters(std::size_t depth) noexcept {
   if (OwnCounters* own = Counters()) own->kept[depth] = own->baseline;
 }
 
-void HostThreadServices::AdoptCounters(const Reading& from, const Reading& to, bool usual) noexcept {
+void HostThreadServices::AdoptCounters(const Reading& from, const Reading& to,
+                                       bool usual) noexcept {
   OwnCounters* own = Counters();
   if (own == nullptr) return;
   if (usual) own->usual.Add(from, to, Run()->setup_.plan, &own->baseline, &own->latest);
   own->baseline = own->latest;
 }
 
-void HostThreadServices::WriteCounters(const OpenEvent& event, bool kept, PmuCount* counts) noexcept {
+void HostThreadServices::WriteCounters(const OpenEvent& event, bool kept,
+                                       PmuCount* counts) noexcept {
   const OwnCounters& own = *Counters();
   for (std::size_t i = 0; i < CounterCount(); ++i) {
-    counts[i] = ToCount(own.set.Between(kept ? own.kept[event.depth] : own.baseline, own.latest, i));
+    counts[i] =
+        ToCount(own.set.Between(kept ? own.kept[event.depth] : own.baseline, own.latest, i));
   }
 }
 
@@ -155,11 +166,13 @@ void HostThreadServices::WriteUsual(Reading& usual, PmuCount* counts) noexcept {
 std::string_view HostThreadServices::TextAt(std::uintptr_t address) noexcept {
   const RunServices* run = Run();
   if (run == nullptr || address == 0) return {};
-  if (address >= run->program_begin_ && address < run->program_end_) return reinterpret_cast<const char*>(address);
+  if (address >= run->program_begin_ && address < run->program_end_)
+    return reinterpret_cast<const char*>(address);
   if (!run->setup_.may_read_memory) return {};
   // Each piece is copied whole or not at all, so the first ends with its page.
   const std::size_t first = std::min(sizeof text_, 4096 - address % 4096);
-  const iovec from[] = {{reinterpret_cast<void*>(address), first}, {reinterpret_cast<void*>(address + first), sizeof text_ - first}};
+  const iovec from[] = {{reinterpret_cast<void*>(address), first},
+                        {reinterpret_cast<void*>(address + first), sizeof text_ - first}};
   const iovec to{text_, sizeof text_};
   const long size = syscall(SYS_process_vm_readv, slot_.tid.load(), &to, 1, from, 2, 0);
   return size > 0 ? std::string_view(text_, strnlen(text_, size)) : std::string_view();

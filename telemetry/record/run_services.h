@@ -29,7 +29,7 @@ class RunServices {
     const pmu::CounterPlan& plan;
     MemoryBudget& budget;
     TickRate rate;
-    Tick oldest_stamp;  // An earlier `ready_at` is from the clock that Start replaced.
+    Tick oldest_stamp;     // An earlier `ready_at` is from the clock that Start replaced.
     bool may_read_memory;  // With process_vm_readv.
   };
 

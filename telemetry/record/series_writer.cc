@@ -6,8 +6,6 @@
 namespace dwell::internal {
 namespace {
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
-
 class HalfWriter {
  public:
   HalfWriter(Segment segment, SeriesHalf& half) : segment_(segment), half_(half) {}
@@ -16,7 +14,7 @@ class HalfWriter {
     if (!half_.cells[index].Peek()) {
       const Offset<Cell> made = segment_.Allocate<Cell>(Use::kStatistics);
       if (!made) return false;
-      segment_.At(made).min.store(UINT64_MAX, kRelaxed);
+      segment_.At(made).min.store(UINT64_MAX, std::memory_order_relaxed);
       half_.cells[index].Publish(made);
     }
     return Ensure(BlockOf(index, ticks));
@@ -27,21 +25,25 @@ class HalfWriter {
   // These need room.
   void Add(std::size_t index, Tick ticks) const {
     Cell& cell = CellAt(index);
-    if (ticks < cell.min.load(kRelaxed)) cell.min.store(ticks, kRelaxed);
-    if (ticks > cell.max.load(kRelaxed)) cell.max.store(ticks, kRelaxed);
+    if (ticks < cell.min.load(std::memory_order_relaxed))
+      cell.min.store(ticks, std::memory_order_relaxed);
+    if (ticks > cell.max.load(std::memory_order_relaxed))
+      cell.max.store(ticks, std::memory_order_relaxed);
     Increase(cell.total, ticks);
     Increment(BinOf(index, ticks));
   }
 
   void Remove(std::size_t index, Tick ticks) const {
     Increase(CellAt(index).total, -ticks);
-    BinOf(index, ticks).fetch_sub(1, kRelaxed);
+    BinOf(index, ticks).fetch_sub(1, std::memory_order_relaxed);
   }
 
   void AddCounts(const Frame& frame) const {
     CounterTotals& totals = segment_.At(half_.counters.Peek());
-    totals.used.store(Peek(totals.used) | frame.used_counters, kRelaxed);
-    ForEachUsedCounter(frame.used_counters, [&](std::size_t index) { Increase(totals.amounts[index], frame.counts[index]); });
+    totals.used.store(Peek(totals.used) | frame.used_counters, std::memory_order_relaxed);
+    ForEachUsedCounter(frame.used_counters, [&](std::size_t index) {
+      Increase(totals.amounts[index], frame.counts[index]);
+    });
   }
 
   SharedOffset<BinBlock>& BlockOf(std::size_t index, Tick ticks) const {
@@ -67,7 +69,8 @@ class HalfWriter {
 
 }  // namespace
 
-bool AddEvent(Segment segment, SeriesHalf& half, OpenEvent& event, Tick cost_ticks, std::uint32_t bucket) noexcept {
+bool AddEvent(Segment segment, SeriesHalf& half, OpenEvent& event, Tick cost_ticks,
+              std::uint32_t bucket) noexcept {
   const HalfWriter writer(segment, half);
   const auto for_each_value = [&](const auto& visit) {
     ForEachUsedBucket(event, bucket, kNoBucket, [&](std::size_t index, const BucketSlot& slot) {
@@ -78,11 +81,13 @@ bool AddEvent(Segment segment, SeriesHalf& half, OpenEvent& event, Tick cost_tic
   };
 
   bool fits = event.used_counters == 0 || writer.MakeRoomForCounters();
-  for_each_value([&](std::size_t cell, Tick ticks) { fits = fits && writer.MakeRoom(cell, ticks); });
+  for_each_value(
+      [&](std::size_t cell, Tick ticks) { fits = fits && writer.MakeRoom(cell, ticks); });
   if (!fits) {
-    ForEachUsedBucket(event, event.first_used, bucket, [&](std::size_t index, const BucketSlot& slot) {
-      writer.Remove(kFirstBucketCell + index, slot.total_ticks);
-    });
+    ForEachUsedBucket(event, event.first_used, bucket,
+                      [&](std::size_t index, const BucketSlot& slot) {
+                        writer.Remove(kFirstBucketCell + index, slot.total_ticks);
+                      });
     return false;
   }
   for_each_value([&](std::size_t cell, Tick ticks) { writer.Add(cell, ticks); });
@@ -103,7 +108,7 @@ bool AddValue(Segment segment, Series& series, std::size_t cell, Tick ticks) noe
 void PrepareCell(Segment segment, Series& series, std::size_t cell) noexcept {
   const HalfWriter writer(segment, series.halves[0]);
   for (Tick ticks = 1 << 4; ticks < 1 << 26 && writer.MakeRoom(cell, ticks); ticks *= 2) {
-    segment.At(writer.BlockOf(cell, ticks).Peek()).counts[0].fetch_or(0, kRelaxed);
+    segment.At(writer.BlockOf(cell, ticks).Peek()).counts[0].fetch_or(0, std::memory_order_relaxed);
   }
 }
 

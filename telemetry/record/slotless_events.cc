@@ -43,7 +43,9 @@ void EndSlotless(Ticket ticket, Tick ended_at) noexcept {
   open.seq = 0;
   SegmentHeader& header = segment->header();
   const Tick threshold_ticks = header.settings.ThresholdTicks(open.id);
-  if (ended_at < open.begin || ended_at - (open.ready_at != kNoTick ? open.ready_at : open.begin) <= threshold_ticks) return;
+  if (ended_at < open.begin ||
+      ended_at - (open.ready_at != kNoTick ? open.ready_at : open.begin) <= threshold_ticks)
+    return;
   const BorrowedServices run;
   if (!run) return;
   if (open.ready_at != kNoTick && run->IsForeignStamp(open.ready_at, open.begin - open.ready_at)) {
@@ -60,7 +62,8 @@ void EndSlotless(Ticket ticket, Tick ended_at) noexcept {
   head.ready_at = open.ready_at;
   head.other_ticks = head.event.cost_ticks;
   head.threshold_ticks = threshold_ticks;
-  if (const Mailboxes::Claimed claimed = ClaimMailbox(*segment, head.event.cost_ticks); claimed.capture != nullptr) {
+  if (const Mailboxes::Claimed claimed = ClaimMailbox(*segment, head.event.cost_ticks);
+      claimed.capture != nullptr) {
     std::memcpy(claimed.capture, &head, sizeof head);
     header.mailboxes.Publish(claimed, head.event.cost_ticks);
   } else {

@@ -61,7 +61,8 @@ void ReleaseSlot(ThreadSlot& slot, std::size_t process) noexcept {
   slot.owner.store(SlotOwner::Idle(process));
 }
 
-SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, std::size_t resource, EventType type) noexcept {
+SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, std::size_t resource,
+                         EventType type) noexcept {
   DWELL_ASSERT(resource < kMaxResources);
   Offset<SeriesRow>& row = slot.rows[resource];
   if (!row) row = segment.Allocate<SeriesRow>(Use::kStatistics);
@@ -94,8 +95,9 @@ std::span<char> FindOrAddMemory(Segment segment, CaptureRing& ring, Use use) noe
   if (ring.bytes.Peek()) return segment.MemoryOf(ring);
   // Each ring takes a small share of what is left, so that a daemon's last threads get one too.
   const bool slow = use == Use::kSlowRing;
-  const std::size_t capacity = std::bit_floor(std::clamp<std::size_t>(
-      segment.BytesLeftFor(use) / (slow ? 256 : 16), CaptureRing::kSmallestBytes, slow ? 256 << 10 : 16 << 20));
+  const std::size_t capacity = std::bit_floor(
+      std::clamp<std::size_t>(segment.BytesLeftFor(use) / (slow ? 256 : 16),
+                              CaptureRing::kSmallestBytes, slow ? 256 << 10 : 16 << 20));
   ring.capacity.store(static_cast<std::uint32_t>(capacity), std::memory_order_relaxed);
   ring.bytes.Publish(segment.Allocate<char>(use, capacity));
   return segment.MemoryOf(ring);

@@ -16,7 +16,8 @@ ThreadSlot* ClaimSlot(Segment segment, std::size_t process, int tid) noexcept;
 void ReleaseSlot(ThreadSlot& slot, std::size_t process) noexcept;
 
 // Past the memory limit, the result has no series.
-SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, std::size_t resource, EventType type) noexcept;
+SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, std::size_t resource,
+                         EventType type) noexcept;
 // Null past the memory limit.
 OpenEvent* FindOrAddFrame(Segment segment, ThreadSlot& slot, std::size_t depth) noexcept;
 // The ring's memory, or nothing past the memory limit.

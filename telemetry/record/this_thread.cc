@@ -73,7 +73,8 @@ OpenEvent* Abandon(OpenEvent& event) noexcept {
 }
 
 void CountLoss(format::HealthCounter counter) noexcept {
-  if (const Segment* segment = attachment.segment.load()) segment->header().processes[kEmbeddedProcess].Count(counter);
+  if (const Segment* segment = attachment.segment.load())
+    segment->header().processes[kEmbeddedProcess].Count(counter);
 }
 
 void CountReentry() noexcept { CountLoss(format::HealthCounter::kReentered); }

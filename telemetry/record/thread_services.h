@@ -29,9 +29,11 @@ class ThreadServices {
   // The open event at this depth will need those of the current baseline.
   virtual void KeepCounters(std::size_t /*depth*/) noexcept {}
   // The latest reading replaces the baseline. `usual` says that no slow event lay between them.
-  virtual void AdoptCounters(const Reading& /*from*/, const Reading& /*to*/, bool /*usual*/) noexcept {}
+  virtual void AdoptCounters(const Reading& /*from*/, const Reading& /*to*/,
+                             bool /*usual*/) noexcept {}
   // From the baseline, or the one that was kept for the event, to the latest reading.
-  virtual void WriteCounters(const OpenEvent& /*event*/, bool /*kept*/, PmuCount* /*counts*/) noexcept {}
+  virtual void WriteCounters(const OpenEvent& /*event*/, bool /*kept*/,
+                             PmuCount* /*counts*/) noexcept {}
   virtual void WriteUsual(Reading& /*usual*/, PmuCount* /*counts*/) noexcept {}
 
   // The text of a site, valid until the next call. Empty if its code has been unloaded.

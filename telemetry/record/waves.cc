@@ -36,7 +36,8 @@ bool WasBusy(Segment segment, const ThreadSlot& slot, const LateEvent& late) {
 bool BelongsToWave(const WaveState& wave, const LateEvent& late) {
   const Tick half_delay = late.delay_ticks() / 2;
   return wave.size != 0 && late.ready_at <= wave.ends_at && half_delay <= wave.explains_ticks &&
-         !(wave.culprit.seq > wave.lateness.first_seq && TicksInWait(wave.culprit, late) >= half_delay);
+         !(wave.culprit.seq > wave.lateness.first_seq &&
+           TicksInWait(wave.culprit, late) >= half_delay);
 }
 
 // Whether the thread waited for a CPU is for the observer to find.
@@ -44,7 +45,8 @@ void BeginWave(Segment segment, ThreadSlot& slot, const LateEvent& late) {
   WaveState& wave = slot.waves;
   wave.size = 0;
   wave.explains_ticks = late.delay_ticks();
-  wave.lateness = {.first_seq = late.event.seq, .wave_ticks = late.delay_ticks(), .culprit = {}, .cause = 0};
+  wave.lateness = {
+      .first_seq = late.event.seq, .wave_ticks = late.delay_ticks(), .culprit = {}, .cause = 0};
 
   PastEvent longest = wave.culprit;
   for (std::size_t age = 1; age <= kRecentEvents; ++age) {
@@ -64,18 +66,17 @@ void BeginWave(Segment segment, ThreadSlot& slot, const LateEvent& late) {
 }
 
 void CountInWave(WaveState& wave, const LateEvent& late) {
-  constexpr auto kRelaxed = std::memory_order_relaxed;
   const bool first = wave.size == kRecordedPerWave + 1;
   WaveCount& count = wave.counts[(wave.newest_count += first ? 1 : 0) % std::size(wave.counts)];
   if (first) {
-    count.first_seq.store(wave.lateness.first_seq, kRelaxed);
-    count.culprit_seq.store(wave.lateness.culprit.seq, kRelaxed);
-    count.cause.store(wave.lateness.cause, kRelaxed);
-    count.resource.store(late.event.id.resource(), kRelaxed);
-    count.wave_ticks.store(wave.lateness.wave_ticks, kRelaxed);
+    count.first_seq.store(wave.lateness.first_seq, std::memory_order_relaxed);
+    count.culprit_seq.store(wave.lateness.culprit.seq, std::memory_order_relaxed);
+    count.cause.store(wave.lateness.cause, std::memory_order_relaxed);
+    count.resource.store(late.event.id.resource(), std::memory_order_relaxed);
+    count.wave_ticks.store(wave.lateness.wave_ticks, std::memory_order_relaxed);
   }
-  if (first || late.delay_ticks() > count.max_delay_ticks.load(kRelaxed)) {
-    count.max_delay_ticks.store(late.delay_ticks(), kRelaxed);
+  if (first || late.delay_ticks() > count.max_delay_ticks.load(std::memory_order_relaxed)) {
+    count.max_delay_ticks.store(late.delay_ticks(), std::memory_order_relaxed);
   }
   count.count.fetch_add(1, std::memory_order_release);  // Pairs with the exchange in LossCounter.
 }

@@ -29,7 +29,9 @@ std::string CodeAddresses::Describe(std::uint64_t address) {
   const ModuleMap::Module* module = Find(address);
   if (module == nullptr) return fmt::format("{:#x}", address);
   std::string name = target_.FunctionAt(*module, address - module->bias);
-  return !name.empty() ? name : fmt::format("{}+{:#x}", format::BaseName(module->path), address - module->bias);
+  return !name.empty()
+             ? name
+             : fmt::format("{}+{:#x}", format::BaseName(module->path), address - module->bias);
 }
 
 format::Stacks CodeAddresses::Stacks(const Evidence& evidence) {
@@ -37,13 +39,16 @@ format::Stacks CodeAddresses::Stacks(const Evidence& evidence) {
   // the first caller that is in no module.
   std::map<Stack, std::uint64_t> trimmed;
   for (const auto& [stack, count] : evidence.stacks) {
-    const auto stray = std::find_if(stack.begin() + 1, stack.end(), [this](std::uint64_t at) { return Find(at) == nullptr; });
+    const auto stray = std::find_if(stack.begin() + 1, stack.end(),
+                                    [this](std::uint64_t at) { return Find(at) == nullptr; });
     trimmed[{stack.begin(), stray}] += count;
   }
   std::vector<std::pair<Stack, std::uint64_t>> by_count(trimmed.begin(), trimmed.end());
-  std::stable_sort(by_count.begin(), by_count.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::stable_sort(by_count.begin(), by_count.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
 
-  format::Stacks stacks{.period_us = format::InUs(StackSampler::kPeriod), .lost = evidence.samples_lost};
+  format::Stacks stacks{.period_us = format::InUs(StackSampler::kPeriod),
+                        .lost = evidence.samples_lost};
   std::size_t frames = 0;
   for (const auto& [stack, count] : by_count) {
     if ((frames += stack.size() + 2) > kMaxFramesWritten) {
@@ -56,10 +61,12 @@ format::Stacks CodeAddresses::Stacks(const Evidence& evidence) {
   return stacks;
 }
 
-format::Gathered CodeAddresses::Gathered(const Evidence& evidence, const std::optional<ThreadWait>& wait) {
+format::Gathered CodeAddresses::Gathered(const Evidence& evidence,
+                                         const std::optional<ThreadWait>& wait) {
   format::Gathered gathered{.stacks_missing = evidence.stacks_missing};
   if (wait) {
-    gathered.wait = {wait->StateName(), wait->syscall, wait->wchan, wait->address != 0 ? std::optional(Of(wait->address)) : std::nullopt};
+    gathered.wait = {wait->StateName(), wait->syscall, wait->wchan,
+                     wait->address != 0 ? std::optional(Of(wait->address)) : std::nullopt};
   }
   if (!evidence.stacks.empty()) gathered.stacks = Stacks(evidence);
   return gathered;

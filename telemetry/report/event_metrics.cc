@@ -29,7 +29,8 @@ MetricValues MetricsOf(const Counts& counts, const CounterSetup& counters) {
   return values;
 }
 
-std::string MetricsText(const MetricValues& values, const MetricValues& usual, const CounterSetup& counters) {
+std::string MetricsText(const MetricValues& values, const MetricValues& usual,
+                        const CounterSetup& counters) {
   std::multimap<double, std::string, std::greater<>> by_unlikeness;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto& [name, value] = values[i];

@@ -16,7 +16,8 @@ using MetricValues = format::Named<std::optional<double>>;
 MetricValues MetricsOf(const Counts& counts, const CounterSetup& counters);
 
 // "; ipc 0.31 (usually 1.42), ..." for the few that differ most.
-std::string MetricsText(const MetricValues& values, const MetricValues& usual, const CounterSetup& counters);
+std::string MetricsText(const MetricValues& values, const MetricValues& usual,
+                        const CounterSetup& counters);
 
 }  // namespace dwell::internal
 

@@ -8,8 +8,12 @@ namespace dwell::internal {
 namespace {
 
 void FillThread(const Accounting& time, format::ProfileRecord& record) {
-  const auto part = [](const std::optional<Accounting::Part>& value) { return value ? std::optional<format::Us>(value->us) : std::nullopt; };
-  const auto count = [&time](Usage::Field field) { return time.used.Has(field) ? std::optional(time.used[field]) : std::nullopt; };
+  const auto part = [](const std::optional<Accounting::Part>& value) {
+    return value ? std::optional<format::Us>(value->us) : std::nullopt;
+  };
+  const auto count = [&time](Usage::Field field) {
+    return time.used.Has(field) ? std::optional(time.used[field]) : std::nullopt;
+  };
   record.thread = {.cpu_us = part(time.cpu),
                    .user_us = time.user_us,
                    .kernel_us = time.kernel_us,
@@ -44,7 +48,9 @@ format::OtherEvent EventRecords::Other(const PastEvent& past) const {
 void EventRecords::FillParts(const Capture& capture, format::ProfileRecord& record) const {
   record.buckets.reserve(capture.buckets().size());
   for (const BucketUse& use : capture.buckets()) {
-    format::BucketTime time{.count = use.count, .total_us = clock_.Us(use.total_ticks), .max_us = clock_.Us(use.max_ticks)};
+    format::BucketTime time{.count = use.count,
+                            .total_us = clock_.Us(use.total_ticks),
+                            .max_us = clock_.Us(use.max_ticks)};
     time.file = capture.Text(use.file);
     if (!time.file.empty()) {
       time.line = use.line;
@@ -54,17 +60,21 @@ void EventRecords::FillParts(const Capture& capture, format::ProfileRecord& reco
   }
   record.nested_us = clock_.Us(capture.head().nested_ticks);
   record.other_us = clock_.Us(capture.head().other_ticks);
-  for (const CountUse& use : capture.counts()) record.counts.emplace_back(names_.Of(use.counter), use.amount);
-  for (const TagUse& tag : capture.tags()) record.tags.emplace_back(capture.Text(tag.key), capture.Text(tag.value));
+  for (const CountUse& use : capture.counts())
+    record.counts.emplace_back(names_.Of(use.counter), use.amount);
+  for (const TagUse& tag : capture.tags())
+    record.tags.emplace_back(capture.Text(tag.key), capture.Text(tag.value));
 }
 
-void EventRecords::FillCounters(const Measurement& measurement, format::ProfileRecord& record) const {
+void EventRecords::FillCounters(const Measurement& measurement,
+                                format::ProfileRecord& record) const {
   record.counters.reserve(counters_.size());
   record.counters_missing.reserve(counters_.size());
   for (std::size_t i = 0; i < counters_.size(); ++i) {
     const std::string_view name = counters_[i].name;
     const pmu::Value& value = measurement.counts.values[i];
-    record.counters.emplace_back(name, value.available() ? std::optional(value.count) : std::nullopt);
+    record.counters.emplace_back(name,
+                                 value.available() ? std::optional(value.count) : std::nullopt);
     if (!value.available()) {
       record.counters_missing.emplace_back(name, pmu::MissingName(value.missing));
     } else if (!value.exact()) {
@@ -72,7 +82,8 @@ void EventRecords::FillCounters(const Measurement& measurement, format::ProfileR
     }
   }
   if (record.counters_missing.size() < counters_.size()) {
-    record.counters_window_us = measurement.counters_window_us ? measurement.counters_window_us : measurement.cost.window_us;
+    record.counters_window_us = measurement.counters_window_us ? measurement.counters_window_us
+                                                               : measurement.cost.window_us;
   }
   record.metrics = MetricsOf(measurement.counts, counter_setup_);
 }
@@ -88,7 +99,8 @@ format::Wave EventRecords::WaveOf(const DiagnosedEvent& event) const {
   return wave;
 }
 
-void EventRecords::FillEvent(const format::RunIdentity& run, const DiagnosedEvent& event, format::ProfileRecord& record) const {
+void EventRecords::FillEvent(const format::RunIdentity& run, const DiagnosedEvent& event,
+                             format::ProfileRecord& record) const {
   const CaptureHead& head = event.capture.head();
   clock_.Stamp(record, run, head.event.begin);
   record.tid = head.tid;
@@ -98,51 +110,63 @@ void EventRecords::FillEvent(const format::RunIdentity& run, const DiagnosedEven
   record.event = names_.Of(head.event.id.type());
   record.begin_us = clock_.MonotonicUs(head.event.begin);
   record.threshold_us = clock_.Us(head.threshold_ticks);
-  if (head.parent_seq != 0) record.parent = {.seq = head.parent_seq, .event = names_.Of(head.parent_id.type())};
+  if (head.parent_seq != 0)
+    record.parent = {.seq = head.parent_seq, .event = names_.Of(head.parent_id.type())};
   if (head.ready_at != kNoTick) record.delay_us = clock_.Us(head.delay_ticks());
   record.cost_us = clock_.Us(head.event.cost_ticks);
   FillParts(event.capture, record);
   FillThread(event.measurement.cost, record);
   FillCounters(event.measurement, record);
   record.verdict = event.diagnosis.verdict;
-  if (event.diagnosis.worst_bucket) record.worst_bucket = names_.Of(event.diagnosis.worst_bucket->bucket);
+  if (event.diagnosis.worst_bucket)
+    record.worst_bucket = names_.Of(event.diagnosis.worst_bucket->bucket);
   if (record.verdict == format::Verdict::kQueued) record.wave = WaveOf(event);
 }
 
-format::ProfileRecord EventRecords::Profile(const format::RunIdentity& run, const DiagnosedEvent& event) const {
+format::ProfileRecord EventRecords::Profile(const format::RunIdentity& run,
+                                            const DiagnosedEvent& event) const {
   format::ProfileRecord record;
   FillEvent(run, event, record);
   return record;
 }
 
-format::SlowRecord EventRecords::Slow(const format::RunIdentity& run, const SlowEvent& slow, CodeAddresses& addresses) const {
+format::SlowRecord EventRecords::Slow(const format::RunIdentity& run, const SlowEvent& slow,
+                                      CodeAddresses& addresses) const {
   format::SlowRecord record;
   FillEvent(run, slow, record);
   // Finding modules is too slow for profile records, so only these have callers.
   for (std::size_t i = 0; i < record.buckets.size(); ++i) {
-    if (const std::uint64_t caller = slow.capture.buckets()[i].caller) record.buckets[i].second.caller = addresses.Of(caller);
+    if (const std::uint64_t caller = slow.capture.buckets()[i].caller)
+      record.buckets[i].second.caller = addresses.Of(caller);
   }
   const Diagnosis& diagnosis = slow.diagnosis;
-  record.evidence = {.explained_us = diagnosis.explained_us, .paused_us = diagnosis.paused_us, .throttled_us = diagnosis.throttled_us};
-  if (slow.delay_cause == format::DelayCause::kRunqueue) record.evidence.delay_runqueue_us = slow.delay_runqueue_us;
+  record.evidence = {.explained_us = diagnosis.explained_us,
+                     .paused_us = diagnosis.paused_us,
+                     .throttled_us = diagnosis.throttled_us};
+  if (slow.delay_cause == format::DelayCause::kRunqueue)
+    record.evidence.delay_runqueue_us = slow.delay_runqueue_us;
 
   record.typical = {.count = slow.typical.count,
                     .delay = PercentilesOf(slow.typical.delay),
                     .cost = PercentilesOf(slow.typical.cost),
                     .metrics = MetricsOf(slow.measurement.usual, counter_setup_)};
-  for (const auto& [name, distribution] : slow.typical.buckets) record.typical.buckets.emplace_back(name, PercentilesOf(distribution));
+  for (const auto& [name, distribution] : slow.typical.buckets)
+    record.typical.buckets.emplace_back(name, PercentilesOf(distribution));
 
   for (const PastEvent& past : slow.capture.recent()) {
     if (past.seq != 0) record.recent.push_back(Other(past));
   }
-  std::sort(record.recent.begin(), record.recent.end(), [](const auto& a, const auto& b) { return a.seq < b.seq; });
+  std::sort(record.recent.begin(), record.recent.end(),
+            [](const auto& a, const auto& b) { return a.seq < b.seq; });
   if (slow.evidence.stuck_records > 0) {
-    record.stuck = {static_cast<std::uint64_t>(slow.evidence.stuck_records), clock_.Us(slow.evidence.first_stuck_age_ticks)};
+    record.stuck = {static_cast<std::uint64_t>(slow.evidence.stuck_records),
+                    clock_.Us(slow.evidence.first_stuck_age_ticks)};
   }
   return record;
 }
 
-format::StuckRecord EventRecords::Stuck(const format::RunIdentity& run, const RunningEvent& event) const {
+format::StuckRecord EventRecords::Stuck(const format::RunIdentity& run,
+                                        const RunningEvent& event) const {
   format::StuckRecord record;
   clock_.Stamp(record, run, event.begin);
   record.tid = event.tid;

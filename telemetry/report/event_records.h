@@ -1,4 +1,5 @@
-// Fills in the records about one event: slow, event and stuck. Each refers to what it was made from.
+// Fills in the records about one event: slow, event and stuck. Each refers to what it was made
+// from.
 
 #ifndef DWELL_TELEMETRY_REPORT_EVENT_RECORDS_H_
 #define DWELL_TELEMETRY_REPORT_EVENT_RECORDS_H_
@@ -17,13 +18,15 @@ class EventRecords {
 
   format::ProfileRecord Profile(const format::RunIdentity& run, const DiagnosedEvent& event) const;
   // These two leave `why` and `gathered` to the caller.
-  format::SlowRecord Slow(const format::RunIdentity& run, const SlowEvent& slow, CodeAddresses& addresses) const;
+  format::SlowRecord Slow(const format::RunIdentity& run, const SlowEvent& slow,
+                          CodeAddresses& addresses) const;
   format::StuckRecord Stuck(const format::RunIdentity& run, const RunningEvent& event) const;
 
   format::OtherEvent Other(const PastEvent& past) const;
 
  private:
-  void FillEvent(const format::RunIdentity& run, const DiagnosedEvent& event, format::ProfileRecord& record) const;
+  void FillEvent(const format::RunIdentity& run, const DiagnosedEvent& event,
+                 format::ProfileRecord& record) const;
   void FillParts(const Capture& capture, format::ProfileRecord& record) const;
   void FillCounters(const Measurement& measurement, format::ProfileRecord& record) const;
   format::Wave WaveOf(const DiagnosedEvent& event) const;

@@ -46,7 +46,8 @@ class LossCounter {
 // before anyone has said what became of the event, as when memory runs out, that was a drop.
 class SlowEventReceipt {
  public:
-  SlowEventReceipt(LossCounter& losses, std::shared_ptr<WatchedProcess> process, SeriesId id) noexcept
+  SlowEventReceipt(LossCounter& losses, std::shared_ptr<WatchedProcess> process,
+                   SeriesId id) noexcept
       : losses_(losses), process_(std::move(process)), id_(id) {}
   SlowEventReceipt(SlowEventReceipt&&) = default;
   ~SlowEventReceipt() { Lose({.dropped = 1}); }
@@ -54,7 +55,9 @@ class SlowEventReceipt {
   const std::shared_ptr<WatchedProcess>& process() const { return process_; }
 
   void Suppressed() noexcept { Lose({.suppressed = 1}); }
-  void Written() noexcept { std::exchange(process_, nullptr)->Count(format::HealthCounter::kSlowWritten); }
+  void Written() noexcept {
+    std::exchange(process_, nullptr)->Count(format::HealthCounter::kSlowWritten);
+  }
 
  private:
   void Lose(const Loss& loss) noexcept {

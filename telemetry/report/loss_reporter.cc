@@ -8,30 +8,47 @@
 
 namespace dwell::internal {
 
-void LossReporter::Collect(const std::shared_ptr<WatchedProcess>& process, SeriesId id, LossCounts& counts) {
-  const auto take = [](std::atomic<std::uint64_t>& count) { return count.load() != 0 ? count.exchange(0) : 0; };
-  context_.losses.Add({process, id, {take(counts.slow_folded), take(counts.slow_dropped), take(counts.profile_dropped)}});
+void LossReporter::Collect(const std::shared_ptr<WatchedProcess>& process, SeriesId id,
+                           LossCounts& counts) {
+  const auto take = [](std::atomic<std::uint64_t>& count) {
+    return count.load() != 0 ? count.exchange(0) : 0;
+  };
+  context_.losses.Add(
+      {process,
+       id,
+       {take(counts.slow_folded), take(counts.slow_dropped), take(counts.profile_dropped)}});
 }
 
-void LossReporter::Collect(const std::shared_ptr<WatchedProcess>& process, int thread_index, WaveCount& wave) {
+void LossReporter::Collect(const std::shared_ptr<WatchedProcess>& process, int thread_index,
+                           WaveCount& wave) {
   if (wave.count.load(std::memory_order_relaxed) == 0) return;
   const std::uint64_t count = wave.count.exchange(0);
   Victims& victims = victims_[{thread_index, wave.first_seq.load()}];
-  victims = {process, victims.count + count, wave.culprit_seq.load(), DelayCauseOf(wave.cause.load()),
-             wave.resource.load(), wave.max_delay_ticks.load(), wave.wave_ticks.load()};
+  victims = {process,
+             victims.count + count,
+             wave.culprit_seq.load(),
+             DelayCauseOf(wave.cause.load()),
+             wave.resource.load(),
+             wave.max_delay_ticks.load(),
+             wave.wave_ticks.load()};
   if (victims_.size() <= kMaxWaves) return;
-  victims_.erase(std::min_element(victims_.begin(), victims_.end(), [](const auto& a, const auto& b) { return a.second.count < b.second.count; }));
+  victims_.erase(std::min_element(
+      victims_.begin(), victims_.end(),
+      [](const auto& a, const auto& b) { return a.second.count < b.second.count; }));
 }
 
 void LossReporter::Collect() {
   const Segment segment = context_.state.segment;
-  for (const auto& process : context_.state.processes.All()) Collect(process, SeriesId{}, segment.header().processes[process->index()].losses);
+  for (const auto& process : context_.state.processes.All())
+    Collect(process, SeriesId{}, segment.header().processes[process->index()].losses);
   segment.ForEachThread([&](std::size_t index, ThreadSlot& slot) {
     if (slot.has_losses.load() == 0) return;
-    const std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(SlotOwner::Process(slot.owner.load()));
+    const std::shared_ptr<WatchedProcess> process =
+        context_.state.processes.Find(SlotOwner::Process(slot.owner.load()));
     if (process == nullptr) return;
     slot.has_losses.store(0);
-    segment.ForEachSeries(slot, [&](Series& series) { Collect(process, series.id, series.losses); });
+    segment.ForEachSeries(slot,
+                          [&](Series& series) { Collect(process, series.id, series.losses); });
     for (WaveCount& wave : slot.waves.counts) Collect(process, static_cast<int>(index), wave);
   });
 }
@@ -41,10 +58,12 @@ void LossReporter::WriteVictims(EventKey first, const Victims& victims) {
   context_.clock.Stamp(record, victims.process->run_identity(), Now());
   record.thread_index = first.thread_index;
   record.resource = victims.resource;
-  record.wave = {.cause = runqueue_waves_.RunqueueUs(first) > 0 ? format::DelayCause::kRunqueue : victims.cause,
+  record.wave = {.cause = runqueue_waves_.RunqueueUs(first) > 0 ? format::DelayCause::kRunqueue
+                                                                : victims.cause,
                  .first_seq = first.seq,
                  .lasted_us = context_.clock.Us(victims.wave_ticks)};
-  if (victims.culprit_seq != 0) record.wave.culprit = {.thread_index = first.thread_index, .seq = victims.culprit_seq};
+  if (victims.culprit_seq != 0)
+    record.wave.culprit = {.thread_index = first.thread_index, .seq = victims.culprit_seq};
   record.count = victims.count;
   record.max_delay_us = context_.clock.Us(victims.max_delay_ticks);
   context_.Post(victims.process, format::LineOf(record));
@@ -79,7 +98,8 @@ void LossReporter::Write() {
   for (const LossCounter::Entry& entry : context_.losses.TakeAll()) WriteLoss(entry);
 
   const format::HealthCounts health = context_.state.processes.TotalHealth();
-  const std::uint64_t lost = health[format::HealthCounter::kSlowSuppressed] + health[format::HealthCounter::kSlowDropped];
+  const std::uint64_t lost =
+      health[format::HealthCounter::kSlowSuppressed] + health[format::HealthCounter::kSlowDropped];
   if (const std::uint64_t count = lost - std::exchange(said_, lost); count > only_late) {
     context_.Say(fmt::format("slow events counted without a record: {}", format::CountText(count)));
   } else if (count > 0) {

@@ -12,7 +12,8 @@ namespace dwell::internal {
 
 class LossReporter {
  public:
-  LossReporter(ReportContext& context, const RunqueueWaves& runqueue_waves) : context_(context), runqueue_waves_(runqueue_waves) {}
+  LossReporter(ReportContext& context, const RunqueueWaves& runqueue_waves)
+      : context_(context), runqueue_waves_(runqueue_waves) {}
 
   // Takes over what the threads have counted by themselves.
   void Collect();

@@ -17,25 +17,30 @@ constexpr std::size_t kCapturesPerRound = 4096;
 ProfileReporter::ProfileReporter(ReportContext& context)
     : context_(context),
       records_(context.clock, context.state.names, context.setup.counters()),
-      batch_bytes_(std::min({kLargestBatchBytes, context.setup.options.log.profile_max_bytes / context.setup.options.log.files / 4,
-                             std::uint64_t{context.state.budget.limit() / 64}})) {
+      batch_bytes_(std::min(
+          {kLargestBatchBytes,
+           context.setup.options.log.profile_max_bytes / context.setup.options.log.files / 4,
+           std::uint64_t{context.state.budget.limit() / 64}})) {
   loaded_.Reserve();
 }
 
 ProfileReporter::Receipt::~Receipt() {
   if (process != nullptr) process->Count(format::HealthCounter::kProfileWritten, written);
-  for (std::size_t i = written; i < events.size(); ++i) losses.Add({process, events[i], {.profile_dropped = 1}});
+  for (std::size_t i = written; i < events.size(); ++i)
+    losses.Add({process, events[i], {.profile_dropped = 1}});
 }
 
 template <typename GoesOn, typename Take>
 bool ProfileReporter::Drain(ThreadSlot& slot, const GoesOn& goes_on, const Take& take) {
   CaptureRing& ring = slot.profile_ring;
-  const std::span<const char> memory = ring.empty() ? std::span<char>() : context_.state.segment.MemoryOf(ring);
+  const std::span<const char> memory =
+      ring.empty() ? std::span<char>() : context_.state.segment.MemoryOf(ring);
   for (std::size_t left = memory.size() / sizeof(CaptureHead); left > 0; --left) {
     const std::span<const char> front = ring.Front(memory);
     if (front.empty()) break;
     if (!goes_on()) return false;
-    const bool valid = loaded_.Load(front) && loaded_.head().run_number == context_.state.run_number;
+    const bool valid =
+        loaded_.Load(front) && loaded_.head().run_number == context_.state.run_number;
     ring.Pop(front);
     if (valid) take();
   }
@@ -48,7 +53,10 @@ void ProfileReporter::DropRest() {
       context_.losses.Add({process, loaded_.head().event.id, {.profile_dropped = 1}});
     }
   };
-  context_.state.segment.ForEachThread([&](std::size_t /*index*/, ThreadSlot& slot) { Drain(slot, [] { return true; }, count); });
+  context_.state.segment.ForEachThread([&](std::size_t /*index*/, ThreadSlot& slot) {
+    Drain(
+        slot, [] { return true; }, count);
+  });
 }
 
 bool ProfileReporter::Round(bool all) {
@@ -61,7 +69,11 @@ bool ProfileReporter::Round(bool all) {
   const std::size_t rings = segment.thread_count();
   std::size_t taken = 0;
   // It stops only between batches.
-  const auto goes_on = [&] { ++taken; return all || !lines_.empty() || (taken < kCapturesPerRound && context_.log.HasRoomIn(LogLane::kProfile)); };
+  const auto goes_on = [&] {
+    ++taken;
+    return all || !lines_.empty() ||
+           (taken < kCapturesPerRound && context_.log.HasRoomIn(LogLane::kProfile));
+  };
   for (std::size_t i = 0; i < rings; ++i) {
     const std::size_t index = (first_ring_ + i) % rings;
     ThreadSlot* slot = segment.Thread(index);
@@ -88,8 +100,10 @@ void ProfileReporter::Add() {
 
   const TickRate rate = context_.state.rate;
   const Measurement measurement = Measure(loaded_, no_history_, context_.setup.counters(), rate);
-  const DiagnosedEvent event{loaded_, measurement, Diagnose(loaded_, measurement.cost, InterferenceWith(head, context_), rate),
-                             DelayCauseOf(head.lateness.cause)};
+  const DiagnosedEvent event{
+      loaded_, measurement,
+      Diagnose(loaded_, measurement.cost, InterferenceWith(head, context_), rate),
+      DelayCauseOf(head.lateness.cause)};
   if (!lines_.empty()) lines_ += '\n';
   format::RecordWriter(lines_).Line(records_.Profile(receipt_->process->run_identity(), event));
   if (lines_.size() >= batch_bytes_) Flush();
@@ -99,7 +113,8 @@ void ProfileReporter::Flush() {
   if (receipt_ == nullptr) return;
   context_.log.Post({.lane = LogLane::kProfile,
                      .lines = std::exchange(lines_, {}),
-                     .when_done = [receipt = std::exchange(receipt_, nullptr)](std::size_t written) { receipt->written = written; }});
+                     .when_done = [receipt = std::exchange(receipt_, nullptr)](
+                                      std::size_t written) { receipt->written = written; }});
 }
 
 }  // namespace dwell::internal

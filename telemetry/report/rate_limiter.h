@@ -47,7 +47,9 @@ class RateLimiter {
       : tokens_(burst, per_second), keep_(std::move(keep)), suppress_(std::move(suppress)) {}
 
   // False if Offer would suppress an item of this cost at once.
-  bool WouldAccept(std::uint64_t cost) const { return waiting_.size() < kMaxWaiting || cost > waiting_.rbegin()->first; }
+  bool WouldAccept(std::uint64_t cost) const {
+    return waiting_.size() < kMaxWaiting || cost > waiting_.rbegin()->first;
+  }
 
   void Offer(Item&& item, std::uint64_t cost, std::int64_t now_ns) {
     if (waiting_.empty() && tokens_.Take(now_ns)) return keep_(std::move(item));
@@ -83,7 +85,9 @@ class RateLimiter {
 
   using Queue = std::multimap<std::uint64_t, Waiting, std::greater<>>;
 
-  void Remove(typename Queue::iterator entry, const Handler& handler) { handler(std::move(waiting_.extract(entry).mapped().item)); }
+  void Remove(typename Queue::iterator entry, const Handler& handler) {
+    handler(std::move(waiting_.extract(entry).mapped().item));
+  }
 
   TokenBucket tokens_;
   Handler keep_;

@@ -14,17 +14,21 @@ constexpr std::int64_t kToleratedErrorNs = 100'000;
 void RecordClock::Synchronize() {
   CurrentTicks ticks;
   const ClockPair now = ReadClockPair(ticks, os_);
-  if (anchor_.ticks == kNoTick || std::abs(MonotonicNs(now.ticks) - now.monotonic_ns) > kToleratedErrorNs) anchor_ = now;
+  if (anchor_.ticks == kNoTick ||
+      std::abs(MonotonicNs(now.ticks) - now.monotonic_ns) > kToleratedErrorNs)
+    anchor_ = now;
 
   const std::int64_t before_ns = os_.MonotonicNs();
   const std::int64_t offset_ns = os_.WallNs() - before_ns;
   const std::int64_t doubt_ns = os_.MonotonicNs() - before_ns;
-  if (std::abs(offset_ns - wall_offset_ns_) > kToleratedErrorNs + doubt_ns) wall_offset_ns_ = offset_ns;
+  if (std::abs(offset_ns - wall_offset_ns_) > kToleratedErrorNs + doubt_ns)
+    wall_offset_ns_ = offset_ns;
 }
 
 std::int64_t RecordClock::MonotonicNs(Tick time) const {
   const auto ticks = static_cast<double>(static_cast<std::int64_t>(time - anchor_.ticks));
-  return anchor_.monotonic_ns + std::llround(std::clamp(ticks * (1e9 / rate_.per_second), -0x1p61, 0x1p61));
+  return anchor_.monotonic_ns +
+         std::llround(std::clamp(ticks * (1e9 / rate_.per_second), -0x1p61, 0x1p61));
 }
 
 }  // namespace dwell::internal

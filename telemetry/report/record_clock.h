@@ -18,12 +18,18 @@ class RecordClock {
   void Synchronize();
 
   std::int64_t MonotonicNs(Tick time) const;
-  format::MonotonicUs MonotonicUs(Tick time) const { return static_cast<double>(MonotonicNs(time)) / 1e3; }
-  format::UtcTime Utc(Tick time) const { return {std::max<std::int64_t>(MonotonicNs(time) + wall_offset_ns_, 0) / 1000}; }
+  format::MonotonicUs MonotonicUs(Tick time) const {
+    return static_cast<double>(MonotonicNs(time)) / 1e3;
+  }
+  format::UtcTime Utc(Tick time) const {
+    return {std::max<std::int64_t>(MonotonicNs(time) + wall_offset_ns_, 0) / 1000};
+  }
   format::Us Us(Tick ticks) const { return rate_.Us(ticks); }
 
   // Fills in the fields that every line has.
-  void Stamp(format::Origin& record, const format::RunIdentity& run, Tick time) const { record = {run, Utc(time)}; }
+  void Stamp(format::Origin& record, const format::RunIdentity& run, Tick time) const {
+    record = {run, Utc(time)};
+  }
 
  private:
   Os& os_;

@@ -12,12 +12,18 @@ namespace dwell::internal {
 // What the parts of the reporter share.
 struct ReportContext {
   // Queues a line that is not about one event. Its loss is counted against `process`.
-  void Post(const std::shared_ptr<WatchedProcess>& process, std::string line, std::string readable = "") const {
-    log.Post({.lane = LogLane::kAccounts, .lines = std::move(line), .readable = std::move(readable), .when_done = [process](std::size_t written) {
+  void Post(const std::shared_ptr<WatchedProcess>& process, std::string line,
+            std::string readable = "") const {
+    log.Post({.lane = LogLane::kAccounts,
+              .lines = std::move(line),
+              .readable = std::move(readable),
+              .when_done = [process](std::size_t written) {
                 if (written == 0) process->Count(format::HealthCounter::kLinesDropped);
               }});
   }
-  void Say(std::string readable) const { log.Post({.lane = LogLane::kAccounts, .readable = std::move(readable)}); }
+  void Say(std::string readable) const {
+    log.Post({.lane = LogLane::kAccounts, .readable = std::move(readable)});
+  }
 
   const RunSetup& setup;
   RunState& state;

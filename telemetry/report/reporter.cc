@@ -21,7 +21,9 @@ constexpr int kNotesPerSecond = 20;
 // The counters that have no line of their own kind, added up.
 std::uint64_t FaultsIn(const format::HealthCounts& health) {
   std::uint64_t faults = 0;
-  for (auto i = static_cast<std::size_t>(HealthCounter::kLinesDropped); i < health.counts.size(); ++i) faults += health.counts[i];
+  for (auto i = static_cast<std::size_t>(HealthCounter::kLinesDropped); i < health.counts.size();
+       ++i)
+    faults += health.counts[i];
   return faults;
 }
 
@@ -34,7 +36,8 @@ Reporter::Reporter(const ReportContext& context)
       losses_(context_, slow_.runqueue_waves()),
       note_tokens_(kNoteBurst, kNotesPerSecond),
       began_(Now()),
-      summary_due_ns_(context.setup.os.MonotonicNs() + context.setup.options.log.summary_interval.count()) {}
+      summary_due_ns_(context.setup.os.MonotonicNs() +
+                      context.setup.options.log.summary_interval.count()) {}
 
 template <typename Step>
 void Reporter::Attempt(const Step& step) noexcept {
@@ -59,7 +62,8 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
   Attempt([&] { by(slow_.Round(progress, now_ns).value_or(INT64_MAX)); });
   Attempt([&] { losses_.Collect(); });
   Attempt([&] {
-    if (profile_.Round(/*all=*/!context_.log.has_thread())) by(now_ns + (context_.log.HasRoomIn(LogLane::kProfile) ? 0 : kRetryNs / 10));
+    if (profile_.Round(/*all=*/!context_.log.has_thread()))
+      by(now_ns + (context_.log.HasRoomIn(LogLane::kProfile) ? 0 : kRetryNs / 10));
   });
   Attempt([&] { TellOfLimit(); });
   RunTasks();
@@ -105,7 +109,8 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
     slow_.Round({}, now_ns);
   });
   Attempt([&] {
-    while (profile_.Round(/*all=*/false) && context_.log.WaitUntilEmpty(halfway) && std::chrono::steady_clock::now() < halfway) {
+    while (profile_.Round(/*all=*/false) && context_.log.WaitUntilEmpty(halfway) &&
+           std::chrono::steady_clock::now() < halfway) {
     }
   });
   context_.log.WaitUntilEmpty(halfway);
@@ -129,10 +134,12 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
   Attempt([&] {
     auto unused = context_.state.settings.Current().event_thresholds;
     for (std::size_t type = 0; type < context_.state.names.event_types(); ++type) {
-      unused.erase(absl::AsciiStrToLower(std::string(context_.state.names.Of(static_cast<EventType>(type)))));
+      unused.erase(absl::AsciiStrToLower(
+          std::string(context_.state.names.Of(static_cast<EventType>(type)))));
     }
     for (const auto& [name, threshold] : unused) {
-      context_.Say(fmt::format("a threshold was set for the event type \"{}\", which was never registered", name));
+      context_.Say(fmt::format(
+          "a threshold was set for the event type \"{}\", which was never registered", name));
     }
   });
 }
@@ -172,27 +179,36 @@ void Reporter::AnnounceProcesses() {
 
 void Reporter::TakeNotes() {
   Processes& processes = context_.state.processes;
-  processes.CountForOldest(HealthCounter::kLinesDropped, context_.scanner.stuck_dropped.exchange(0));
+  processes.CountForOldest(HealthCounter::kLinesDropped,
+                           context_.scanner.stuck_dropped.exchange(0));
   // Only an embedded host posts any.
   if (context_.setup.place != RunSetup::Place::kEmbedded) return;
   Note note{};
-  for (std::size_t i = 0; i < NoteQueue::kCapacity && context_.state.segment.header().notes.Take(note); ++i) {
-    note_tokens_.Take(context_.setup.os.MonotonicNs()) ? WriteNote(note) : processes.CountForOldest(HealthCounter::kLinesDropped);
+  for (std::size_t i = 0;
+       i < NoteQueue::kCapacity && context_.state.segment.header().notes.Take(note); ++i) {
+    note_tokens_.Take(context_.setup.os.MonotonicNs())
+        ? WriteNote(note)
+        : processes.CountForOldest(HealthCounter::kLinesDropped);
   }
 }
 
 void Reporter::WriteNote(const Note& note) {
   const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
-  if (!processes.empty()) context_.Post(processes[0], NoteLine(context_.clock, processes[0]->run_identity(), note));
+  if (!processes.empty())
+    context_.Post(processes[0], NoteLine(context_.clock, processes[0]->run_identity(), note));
 }
 
 void Reporter::TellOfLimit() {
   if (told_of_limit_ || context_.state.segment.header().reached_limit.load() == 0) return;
   const std::string limit = context_.setup.place == RunSetup::Place::kEmbedded
-                                ? fmt::format("limits.memory ({} MiB, enough for {} threads) is used up; raise it to measure everything",
-                                              context_.setup.options.limits.memory_bytes >> 20, format::CountText(context_.state.shares.threads))
+                                ? fmt::format(
+                                      "limits.memory ({} MiB, enough for {} threads) is used up; "
+                                      "raise it to measure everything",
+                                      context_.setup.options.limits.memory_bytes >> 20,
+                                      format::CountText(context_.state.shares.threads))
                                 : "the memory that `dwell run` shares with the service is used up";
-  const std::string text = limit + ". Events past it are counted as unrecorded, and slow ones still get a record";
+  const std::string text =
+      limit + ". Events past it are counted as unrecorded, and slow ones still get a record";
   context_.Say(text);
   WriteNote(Note::Of(Note::Kind::kMark, "dwell: " + text, Now()));
   told_of_limit_ = true;
@@ -210,11 +226,15 @@ void Reporter::WriteHealth(const std::shared_ptr<WatchedProcess>& process) {
 }
 
 void Reporter::WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bool last) {
-  const std::vector<Statistics::Summary> summaries = context_.state.statistics.TakeSummaries(process->index(), last);
+  const std::vector<Statistics::Summary> summaries =
+      context_.state.statistics.TakeSummaries(process->index(), last);
   const Tick now = Now();
   const Tick began = std::exchange(accounts_[process->index()].interval_began, now);
   for (const Statistics::Summary& summary : summaries) {
-    Attempt([&] { context_.Post(process, format::LineOf(SummaryOf(context_.clock, process->run_identity(), summary, began, now))); });
+    Attempt([&] {
+      context_.Post(process, format::LineOf(SummaryOf(context_.clock, process->run_identity(),
+                                                      summary, began, now)));
+    });
   }
 }
 

@@ -13,11 +13,15 @@ std::string_view IndexText(int resource) {
   static constexpr auto kDigits = [] {
     std::array<std::array<char, 3>, kMaxResources> digits{};
     for (int i = 0; i < kMaxResources; ++i) {
-      digits[i] = {static_cast<char>('0' + i / 100), static_cast<char>('0' + i / 10 % 10), static_cast<char>('0' + i % 10)};
+      digits[i] = {static_cast<char>('0' + i / 100), static_cast<char>('0' + i / 10 % 10),
+                   static_cast<char>('0' + i % 10)};
     }
     return digits;
   }();
-  return std::string_view(kDigits.at(resource).data(), 3).substr(resource < 10 ? 2 : resource < 100 ? 1 : 0);
+  return std::string_view(kDigits.at(resource).data(), 3)
+      .substr(resource < 10    ? 2
+              : resource < 100 ? 1
+                               : 0);
 }
 
 // The middle of a bin is right to 0.8%, so more digits would only make the log longer.
@@ -47,7 +51,8 @@ format::Figures FiguresOf(const Distribution& distribution, bool with_bins) {
 
 format::CounterState StateOf(const CounterSetup::Counter& counter) {
   const pmu::CounterPlan::Entry* entry = counter.entry;
-  if (entry == nullptr || entry->missing == pmu::Missing::kNone) return {.works = true, .user_only = entry != nullptr && entry->user_only};
+  if (entry == nullptr || entry->missing == pmu::Missing::kNone)
+    return {.works = true, .user_only = entry != nullptr && entry->user_only};
   return {.works = false, .missing = pmu::MissingName(entry->missing), .why = entry->why};
 }
 
@@ -59,19 +64,25 @@ format::Settings SettingsOf(const ModesAndThresholds& settings) {
   fields.threshold_us = format::InUs(settings.threshold);
   fields.profile_threshold_us = format::InUs(settings.profile_threshold);
   for (const auto& [index, own] : settings.resources) {
-    fields.resources.push_back(
-        {IndexText(index), {format::NameOf(settings.ModeOf(index), format::kModeNames), format::InUs(settings.ThresholdOf(index))}});
+    fields.resources.push_back({IndexText(index),
+                                {format::NameOf(settings.ModeOf(index), format::kModeNames),
+                                 format::InUs(settings.ThresholdOf(index))}});
   }
-  for (const auto& [name, threshold] : settings.event_thresholds) fields.events.push_back({name, {"", format::InUs(threshold)}});
+  for (const auto& [name, threshold] : settings.event_thresholds)
+    fields.events.push_back({name, {"", format::InUs(threshold)}});
   return fields;
 }
 
 // Bins for every bucket would treble the size of a summary, so buckets go without.
 format::SeriesFigures FiguresOf(const EventStats& stats, bool with_bins) {
-  format::SeriesFigures figures{
-      .count = stats.count, .slow = stats.slow, .delay = FiguresOf(stats.delay, with_bins), .cost = FiguresOf(stats.cost, with_bins)};
-  for (const auto& [name, distribution] : stats.buckets) figures.buckets.emplace_back(name, FiguresOf(distribution, false));
-  for (const auto& [name, distribution] : stats.spans) figures.spans.emplace_back(name, FiguresOf(distribution, with_bins));
+  format::SeriesFigures figures{.count = stats.count,
+                                .slow = stats.slow,
+                                .delay = FiguresOf(stats.delay, with_bins),
+                                .cost = FiguresOf(stats.cost, with_bins)};
+  for (const auto& [name, distribution] : stats.buckets)
+    figures.buckets.emplace_back(name, FiguresOf(distribution, false));
+  for (const auto& [name, distribution] : stats.spans)
+    figures.spans.emplace_back(name, FiguresOf(distribution, with_bins));
   figures.counts.assign(stats.counts.begin(), stats.counts.end());
   return figures;
 }
@@ -87,21 +98,27 @@ std::string HeaderLine(const RunSetup& setup, RunState& state, const WatchedProc
   record.program = process.identity().program;
   record.dwell_version = DWELL_VERSION;
   record.monotonic_us = clock.MonotonicUs(now);
-  record.clock = {setup.clock.source, static_cast<std::uint64_t>(std::llround(state.rate.per_second)), setup.clock.fallback_reason};
+  record.clock = {setup.clock.source,
+                  static_cast<std::uint64_t>(std::llround(state.rate.per_second)),
+                  setup.clock.fallback_reason};
   record.settings = SettingsOf(settings);
-  record.settings.log = {log.max_bytes, log.files, log.burst, log.per_second, format::InUs(log.summary_interval)};
-  for (const CounterSetup::Counter& counter : setup.counters().counters()) record.counters.emplace_back(counter.name, StateOf(counter));
+  record.settings.log = {log.max_bytes, log.files, log.burst, log.per_second,
+                         format::InUs(log.summary_interval)};
+  for (const CounterSetup::Counter& counter : setup.counters().counters())
+    record.counters.emplace_back(counter.name, StateOf(counter));
   record.notices.assign(setup.notices.begin(), setup.notices.end());
   return format::LineOf(record);
 }
 
-format::SummaryRecord SummaryOf(const RecordClock& clock, const format::RunIdentity& run, const Statistics::Summary& summary, Tick from, Tick to) {
+format::SummaryRecord SummaryOf(const RecordClock& clock, const format::RunIdentity& run,
+                                const Statistics::Summary& summary, Tick from, Tick to) {
   format::SummaryRecord record;
   clock.Stamp(record, run, to);
   record.resource = summary.lifetime.resource;
   record.event = summary.lifetime.event;
   record.lifetime = FiguresOf(summary.lifetime, /*with_bins=*/false);
-  record.interval = {FiguresOf(summary.interval, /*with_bins=*/true), clock.Utc(from), clock.Utc(to), clock.MonotonicUs(from), clock.MonotonicUs(to)};
+  record.interval = {FiguresOf(summary.interval, /*with_bins=*/true), clock.Utc(from),
+                     clock.Utc(to), clock.MonotonicUs(from), clock.MonotonicUs(to)};
   return record;
 }
 

@@ -18,7 +18,8 @@ format::SeriesFigures FiguresOf(const EventStats& stats, bool with_bins);
 
 std::string HeaderLine(const RunSetup& setup, RunState& state, const WatchedProcess& process);
 
-format::SummaryRecord SummaryOf(const RecordClock& clock, const format::RunIdentity& run, const Statistics::Summary& summary, Tick from, Tick to);
+format::SummaryRecord SummaryOf(const RecordClock& clock, const format::RunIdentity& run,
+                                const Statistics::Summary& summary, Tick from, Tick to);
 
 std::string NoteLine(const RecordClock& clock, const format::RunIdentity& run, const Note& note);
 

@@ -19,7 +19,8 @@ class RunqueueWaves {
 
   // 0 for any other wave.
   double RunqueueUs(EventKey first) const {
-    const auto found = std::find_if(waves_.begin(), waves_.end(), [first](const auto& wave) { return wave.first == first; });
+    const auto found = std::find_if(waves_.begin(), waves_.end(),
+                                    [first](const auto& wave) { return wave.first == first; });
     return found != waves_.end() ? found->second : 0;
   }
 

@@ -32,7 +32,8 @@ void ApplyChange(const internal::Change& change) noexcept {
 format::LiveHealth HealthOf(const internal::RunState* state) {
   if (state != nullptr) return internal::HealthOf(*state);
   format::LiveHealth health;
-  health.counts[static_cast<std::size_t>(format::HealthCounter::kNamesRefused)] = internal::RefusedNames();
+  health.counts[static_cast<std::size_t>(format::HealthCounter::kNamesRefused)] =
+      internal::RefusedNames();
   return health;
 }
 
@@ -62,7 +63,9 @@ Snapshot SnapshotOf(std::optional<int> resource, Period period) {
 
 }  // namespace
 
-void ProfileManager::SetMode(Mode mode) noexcept { ApplyChange({.resource = index(), .mode = mode}); }
+void ProfileManager::SetMode(Mode mode) noexcept {
+  ApplyChange({.resource = index(), .mode = mode});
+}
 
 void ProfileManager::SetThreshold(std::chrono::nanoseconds threshold) noexcept {
   ApplyChange({.resource = index(), .threshold = threshold});
@@ -76,20 +79,29 @@ void ProfileManager::StartWindow() noexcept {
 
 void SetMode(Mode mode) noexcept { ApplyChange({.mode = mode}); }
 
-void SetThreshold(std::chrono::nanoseconds threshold) noexcept { ApplyChange({.threshold = threshold}); }
+void SetThreshold(std::chrono::nanoseconds threshold) noexcept {
+  ApplyChange({.threshold = threshold});
+}
 
 void SetThreshold(EventType type, std::chrono::nanoseconds threshold) noexcept {
-  WithoutThrowing([&] { ApplyChange({.event = std::string(internal::RegisteredNames().events[internal::Index(type)]), .threshold = threshold}); });
+  WithoutThrowing([&] {
+    ApplyChange({.event = std::string(internal::RegisteredNames().events[internal::Index(type)]),
+                 .threshold = threshold});
+  });
 }
 
 Snapshot TakeSnapshot(Period period) { return SnapshotOf(std::nullopt, period); }
 
-Snapshot TakeSnapshot(const ProfileManager& profile, Period period) { return SnapshotOf(profile.index(), period); }
+Snapshot TakeSnapshot(const ProfileManager& profile, Period period) {
+  return SnapshotOf(profile.index(), period);
+}
 
 std::string PrometheusText() {
   using internal::LiveView;
   const std::shared_ptr<internal::RunState> state = Embedding::Get().state();
-  return internal::PrometheusText(state != nullptr ? LiveView::Take(*state, Period::kLifetime) : LiveView{.health = HealthOf(nullptr)}, "");
+  return internal::PrometheusText(state != nullptr ? LiveView::Take(*state, Period::kLifetime)
+                                                   : LiveView{.health = HealthOf(nullptr)},
+                                  "");
 }
 
 }  // namespace dwell

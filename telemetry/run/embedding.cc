@@ -46,7 +46,8 @@ bool Embedding::HooksWork() {
   static const bool work = [] {
     KeepCodeLoaded();
     OnNewEventType(RefreshThresholds);
-    return pthread_atfork(ModuleMap::LockForFork, ModuleMap::UnlockAfterFork, ResetInChild) == 0 && WatchThreadExits();
+    return pthread_atfork(ModuleMap::LockForFork, ModuleMap::UnlockAfterFork, ResetInChild) == 0 &&
+           WatchThreadExits();
   }();
   return work;
 }
@@ -57,12 +58,14 @@ Embedding& Embedding::Get() {
   HooksWork();
   auto made = std::make_unique<Embedding>();
   made->parent_ = parents_embedding;
-  return this_embedding.compare_exchange_strong(embedding, made.get()) ? *made.release() : *embedding;
+  return this_embedding.compare_exchange_strong(embedding, made.get()) ? *made.release()
+                                                                       : *embedding;
 }
 
 absl::Status Embedding::Start(const Options& options) {
   const MutexLock lock(run_mutex_);
-  if (run_ != nullptr) return absl::FailedPreconditionError("dwell is running already; call Stop first");
+  if (run_ != nullptr)
+    return absl::FailedPreconditionError("dwell is running already; call Stop first");
   run_ = std::make_unique<Run>();
   try {
     absl::Status status = BeginRun(options);
@@ -78,8 +81,10 @@ absl::Status Embedding::EnsureSegment(std::size_t bytes) {
   if (bytes <= reusable_bytes_) return absl::OkStatus();
   segments_.reserve(segments_.size() + 1);
   auto segment = std::make_unique<Segment>();
-  if (!(*segment = Segment::Reserve(bytes))) return absl::ResourceExhaustedError("cannot map memory for the recording threads");
-  const Segment* earlier = attachment.segment.exchange(segments_.emplace_back(std::move(segment)).get());
+  if (!(*segment = Segment::Reserve(bytes)))
+    return absl::ResourceExhaustedError("cannot map memory for the recording threads");
+  const Segment* earlier =
+      attachment.segment.exchange(segments_.emplace_back(std::move(segment)).get());
   if (earlier != nullptr) earlier->AskThreadsToCheck();
   reusable_bytes_ = bytes;
   return absl::OkStatus();
@@ -87,21 +92,27 @@ absl::Status Embedding::EnsureSegment(std::size_t bytes) {
 
 absl::Status Embedding::BeginRun(const Options& options) {
   Run& run = *run_;
-  absl::StatusOr<std::unique_ptr<const RunSetup>> setup = RunSetup::Make(options, RunSetup::Place::kEmbedded);
+  absl::StatusOr<std::unique_ptr<const RunSetup>> setup =
+      RunSetup::Make(options, RunSetup::Place::kEmbedded);
   if (!setup.ok()) return setup.status();
   run.setup = *std::move(setup);
   const TickRate rate = run.setup->clock.rate;
 
   if (const std::shared_ptr<RunState> earlier = state()) earlier->statistics.Detach();
-  if (absl::Status status = EnsureSegment(MemoryShares(options.limits.memory_bytes).segment_bytes); !status.ok()) return status;
+  if (absl::Status status = EnsureSegment(MemoryShares(options.limits.memory_bytes).segment_bytes);
+      !status.ok())
+    return status;
   const Segment segment = *segments_.back();
-  run.state = std::make_shared<RunState>(segment, ++runs_started_, rate, options.limits.memory_bytes);
+  run.state =
+      std::make_shared<RunState>(segment, ++runs_started_, rate, options.limits.memory_bytes);
   ShareNames();
-  run.state->processes.Add(kEmbeddedProcess, run.setup->identity, std::make_unique<Target>(run.setup->os));
+  run.state->processes.Add(kEmbeddedProcess, run.setup->identity,
+                           std::make_unique<Target>(run.setup->os));
 
   run.observer = std::make_shared<Observer>(run.setup, run.state);
   if (!options.control.socket.empty()) {
-    if (absl::Status status = run.observer->OpenControlSocket(options.control.socket); !status.ok()) return status;
+    if (absl::Status status = run.observer->OpenControlSocket(options.control.socket); !status.ok())
+      return status;
   }
   if (absl::Status status = run.observer->OpenLog(); !status.ok()) return status;
 
@@ -121,7 +132,9 @@ absl::Status Embedding::BeginRun(const Options& options) {
     ModesAndThresholds settings = ModesAndThresholds::From(options);
     for (const Change& change : std::exchange(early_changes_, {})) settings.Apply(change);
     state_ = run.state;
-    state_->settings.Begin(std::move(settings), {.always_own_baselines = !run.setup->observer_reads_threads(), .listener = Managers::Copy});
+    state_->settings.Begin(
+        std::move(settings),
+        {.always_own_baselines = !run.setup->observer_reads_threads(), .listener = Managers::Copy});
   }
   return run.observer->Start();
 }
@@ -129,9 +142,12 @@ absl::Status Embedding::BeginRun(const Options& options) {
 void Embedding::EndRun() {
   std::unique_ptr<Run> run = std::move(run_);
   if (run->state != nullptr) {
-    const auto deadline = std::chrono::steady_clock::now() + run->setup->options.limits.stop_deadline;
+    const auto deadline =
+        std::chrono::steady_clock::now() + run->setup->options.limits.stop_deadline;
     run->state->settings.End();
-    const bool recalled = run->services == nullptr || run->services->Recall(deadline - run->setup->options.limits.stop_deadline / 2);
+    const bool recalled =
+        run->services == nullptr ||
+        run->services->Recall(deadline - run->setup->options.limits.stop_deadline / 2);
     run->state->segment.header().run_number.store(0);
     // A thread that was left behind may yet take from the segment what belongs to the next run.
     if (run->observer != nullptr && !run->observer->Stop(deadline)) reusable_bytes_ = 0;
@@ -158,7 +174,8 @@ void Embedding::Apply(const Change& change) {
   const MutexLock lock(state_mutex_);
   if (state_ != nullptr && state_->settings.Apply(change)) return;
   std::erase_if(early_changes_, [&change](const Change& old) {
-    return old.resource == change.resource && old.event == change.event && old.mode.has_value() == change.mode.has_value();
+    return old.resource == change.resource && old.event == change.event &&
+           old.mode.has_value() == change.mode.has_value();
   });
   early_changes_.push_back(change);
 }

@@ -1,6 +1,6 @@
 // The one owner of all that dwell keeps in a host that embeds it. It is never destroyed, since
-// threads may record while the process exits. The child of a fork gets a new one, since the parent's
-// locks and threads mean nothing there.
+// threads may record while the process exits. The child of a fork gets a new one, since the
+// parent's locks and threads mean nothing there.
 
 #ifndef DWELL_TELEMETRY_RUN_EMBEDDING_H_
 #define DWELL_TELEMETRY_RUN_EMBEDDING_H_
@@ -53,7 +53,8 @@ class Embedding {
   std::uint64_t runs_started_ DWELL_GUARDED_BY(run_mutex_) = 0;
   // Threads may point into any of these for ever. The last is the attached one.
   std::vector<std::unique_ptr<const Segment>> segments_ DWELL_GUARDED_BY(run_mutex_);
-  std::size_t reusable_bytes_ DWELL_GUARDED_BY(run_mutex_) = 0;  // Of the last; 0 if it must not be used again.
+  std::size_t reusable_bytes_ DWELL_GUARDED_BY(run_mutex_) =
+      0;  // Of the last; 0 if it must not be used again.
   // Runs that a host's thread was still using at Stop's deadline.
   std::vector<std::unique_ptr<Run>> kept_for_stragglers_ DWELL_GUARDED_BY(run_mutex_);
 

@@ -81,17 +81,22 @@ struct Lateness {
 
 struct CaptureHead {
   enum Section : std::uint8_t {
-    kBuckets,    // BucketUse, in the order of first use.
-    kCounts,     // CountUse.
-    kTags,       // TagUse.
-    kRecent,     // PastEvent, in no order.
-    kPmu,        // PmuCount, from `before` to `after`, if the thread reads its own counters.
-    kUsualPmu,   // PmuCount, over `usual`.
+    kBuckets,   // BucketUse, in the order of first use.
+    kCounts,    // CountUse.
+    kTags,      // TagUse.
+    kRecent,    // PastEvent, in no order.
+    kPmu,       // PmuCount, from `before` to `after`, if the thread reads its own counters.
+    kUsualPmu,  // PmuCount, over `usual`.
     kText,
     kSectionCount,
   };
-  static constexpr std::size_t kItemBytes[kSectionCount] = {
-      sizeof(BucketUse), sizeof(CountUse), sizeof(TagUse), sizeof(PastEvent), sizeof(PmuCount), sizeof(PmuCount), 1};
+  static constexpr std::size_t kItemBytes[kSectionCount] = {sizeof(BucketUse),
+                                                            sizeof(CountUse),
+                                                            sizeof(TagUse),
+                                                            sizeof(PastEvent),
+                                                            sizeof(PmuCount),
+                                                            sizeof(PmuCount),
+                                                            1};
   static constexpr std::uint16_t kMaxItems[kSectionCount] = {
       kMaxBuckets, kMaxCounters, kMaxTags, kRecentEvents, kMaxPmuEvents, kMaxPmuEvents, 5120};
 
@@ -105,12 +110,14 @@ struct CaptureHead {
   constexpr std::size_t size() const noexcept { return (StartOf(kSectionCount) + 7) / 8 * 8; }
 
   Tick delay_ticks() const noexcept { return ready_at == kNoTick ? 0 : event.begin - ready_at; }
-  bool only_late() const noexcept { return IsOnlyLate(delay_ticks(), event.cost_ticks, threshold_ticks); }
+  bool only_late() const noexcept {
+    return IsOnlyLate(delay_ticks(), event.cost_ticks, threshold_ticks);
+  }
 
   std::uint16_t items[kSectionCount];
   std::uint16_t process;
   std::uint64_t run_number;
-  std::uint64_t scan_round;  // The scanner's latest when the event ended.
+  std::uint64_t scan_round;   // The scanner's latest when the event ended.
   std::int32_t thread_index;  // -1 for a thread that has no slot.
   std::int32_t tid;
   PastEvent event;
@@ -131,7 +138,8 @@ struct CaptureHead {
 
 inline constexpr std::size_t kMaxCaptureBytes = [] {
   CaptureHead head{};
-  for (unsigned i = 0; i < CaptureHead::kSectionCount; ++i) head.items[i] = CaptureHead::kMaxItems[i];
+  for (unsigned i = 0; i < CaptureHead::kSectionCount; ++i)
+    head.items[i] = CaptureHead::kMaxItems[i];
   return head.size();
 }();
 

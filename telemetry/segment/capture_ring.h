@@ -36,7 +36,8 @@ struct CaptureRing {
     const std::size_t skipped = to_end < kSizeBytes + size ? to_end : 0;
     // Pairs with the release in Pop.
     const std::uint64_t in_use = at - read.load(std::memory_order_acquire);
-    if (in_use > memory.size() || in_use + skipped + kSizeBytes + size > memory.size()) return nullptr;
+    if (in_use > memory.size() || in_use + skipped + kSizeBytes + size > memory.size())
+      return nullptr;
     if (skipped != 0) {
       std::memset(&memory[Place(memory, at)], 0, kSizeBytes);
       written.store(at += skipped, std::memory_order_release);
@@ -46,7 +47,8 @@ struct CaptureRing {
 
   void Commit(char* capture, std::uint64_t size) noexcept {
     std::memcpy(capture - kSizeBytes, &size, kSizeBytes);
-    written.store(written.load(std::memory_order_relaxed) + kSizeBytes + size, std::memory_order_release);
+    written.store(written.load(std::memory_order_relaxed) + kSizeBytes + size,
+                  std::memory_order_release);
   }
 
   // The consumer's side. Returns the oldest capture, or nothing. A damaged ring is emptied.
@@ -57,7 +59,8 @@ struct CaptureRing {
       const std::uint64_t waiting = written.load(std::memory_order_acquire) - at;
       std::uint64_t size = 0;
       std::memcpy(&size, &memory[place], kSizeBytes);
-      if (waiting > memory.size() || size > memory.size() - place - kSizeBytes || (size == 0 && place == 0)) {
+      if (waiting > memory.size() || size > memory.size() - place - kSizeBytes ||
+          (size == 0 && place == 0)) {
         read.store(at + waiting, std::memory_order_release);
         break;
       }
@@ -68,7 +71,8 @@ struct CaptureRing {
   }
 
   void Pop(std::span<const char> front) noexcept {
-    read.store(read.load(std::memory_order_relaxed) + kSizeBytes + front.size(), std::memory_order_release);
+    read.store(read.load(std::memory_order_relaxed) + kSizeBytes + front.size(),
+               std::memory_order_release);
   }
 
   static std::size_t Place(std::span<const char> memory, std::uint64_t position) noexcept {
@@ -104,7 +108,8 @@ class Mailboxes {
         cheapest = box;
       }
     }
-    if (state >= StateFor(cost_ticks) || !states_[cheapest].compare_exchange_strong(state, kBusy)) return {};
+    if (state >= StateFor(cost_ticks) || !states_[cheapest].compare_exchange_strong(state, kBusy))
+      return {};
     return {captures_[cheapest], cheapest, state != kEmpty};
   }
 
@@ -116,7 +121,8 @@ class Mailboxes {
   template <typename Take>
   void Open(std::size_t box, const Take& take) {
     std::uint64_t state = states_[box].load();
-    if (state == kEmpty || state == kBusy || !states_[box].compare_exchange_strong(state, kBusy)) return;
+    if (state == kEmpty || state == kBusy || !states_[box].compare_exchange_strong(state, kBusy))
+      return;
     states_[box].store(take(std::span<const char>(captures_[box])) ? kEmpty : state);
   }
 

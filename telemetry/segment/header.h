@@ -78,7 +78,8 @@ struct ProcessSlot {
   LossCounts losses;  // Of events that have no series.
 };
 
-// What a piece of a segment is for. Each use has a share of the whole, so that none starves the rest.
+// What a piece of a segment is for. Each use has a share of the whole, so that none starves the
+// rest.
 enum class Use : std::uint8_t { kThread, kStatistics, kSlowRing, kProfileRing };
 
 struct SegmentHeader {

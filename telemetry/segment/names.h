@@ -44,7 +44,8 @@ class NameTable {
     const std::size_t index = size();
     std::copy(name.begin(), name.end(), entries_[index].text);
     entries_[index].size = static_cast<std::uint8_t>(name.size());
-    last_.store(static_cast<std::uint32_t>(index), std::memory_order_release);  // Pairs with size().
+    last_.store(static_cast<std::uint32_t>(index),
+                std::memory_order_release);  // Pairs with size().
   }
 
   void CopyNewFrom(const NameTable& other) noexcept {

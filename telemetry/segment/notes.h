@@ -23,7 +23,9 @@ struct Note {
     return note;
   }
 
-  std::string_view text() const noexcept { return {bytes, std::min<std::size_t>(size, sizeof bytes)}; }
+  std::string_view text() const noexcept {
+    return {bytes, std::min<std::size_t>(size, sizeof bytes)};
+  }
 
   Tick at;
   Kind kind;

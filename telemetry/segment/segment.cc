@@ -14,7 +14,9 @@ namespace {
 constexpr std::size_t kStepBytes = 8 << 20;
 constexpr std::size_t kLargestPage = 64 << 10;
 
-constexpr std::size_t RoundUp(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+constexpr std::size_t RoundUp(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
 
 }  // namespace
 
@@ -70,13 +72,15 @@ std::size_t Segment::BytesLeftFor(Use use) const noexcept {
   return left(limit, used);
 }
 
-std::uint32_t Segment::AllocateBytes(Use use, std::size_t bytes, std::size_t alignment) const noexcept {
+std::uint32_t Segment::AllocateBytes(Use use, std::size_t bytes,
+                                     std::size_t alignment) const noexcept {
   SegmentHeader& shared = header();
   std::uint32_t used = shared.used.load();
   std::size_t start = 0;
   do {
     start = RoundUp(std::max<std::size_t>(used, kFirstFreeByte), alignment);
-    if (bytes + alignment > BytesLeftFor(use) || start + bytes > size_ || !MakeWritable(start + bytes)) {
+    if (bytes + alignment > BytesLeftFor(use) || start + bytes > size_ ||
+        !MakeWritable(start + bytes)) {
       if (use != Use::kProfileRing && shared.reached_limit.load() == 0) {
         shared.reached_limit.store(1);
         shared.doorbell.PostWork();
@@ -93,7 +97,8 @@ bool Segment::MakeWritable(std::size_t bytes) const noexcept {
   std::uint32_t writable = header().writable.load();
   if (bytes <= writable) return true;
   const KeepErrno keep_errno;
-  const auto wanted = static_cast<std::uint32_t>(std::min<std::size_t>(RoundUp(bytes, kStepBytes), size_));
+  const auto wanted =
+      static_cast<std::uint32_t>(std::min<std::size_t>(RoundUp(bytes, kStepBytes), size_));
   if (mprotect(base_ + writable, wanted - writable, PROT_READ | PROT_WRITE) != 0) return false;
   while (writable < wanted && !header().writable.compare_exchange_weak(writable, wanted)) {
   }

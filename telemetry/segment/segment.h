@@ -36,7 +36,9 @@ class Segment {
 
   constexpr Segment() = default;
   Segment(void* base, std::size_t size, Mapping mapping = Mapping::kWritable) noexcept
-      : base_(static_cast<char*>(base)), size_(static_cast<std::uint32_t>(size)), mapping_(mapping) {
+      : base_(static_cast<char*>(base)),
+        size_(static_cast<std::uint32_t>(size)),
+        mapping_(mapping) {
     DWELL_ASSERT(size > kFirstFreeByte && size <= kLargestBytes);
   }
 
@@ -53,18 +55,22 @@ class Segment {
   explicit operator bool() const noexcept { return base_ != nullptr; }
   char* base() const noexcept { return base_; }
   std::size_t size() const noexcept { return size_; }
-  SegmentHeader& header() const noexcept { return *reinterpret_cast<SegmentHeader*>(base_ + kZeroBytes); }
+  SegmentHeader& header() const noexcept {
+    return *reinterpret_cast<SegmentHeader*>(base_ + kZeroBytes);
+  }
 
   // For a writer. A wrong offset leads to a wrong place, but one within the segment.
   template <typename T>
   T& At(Offset<T> offset) const noexcept {
-    return *reinterpret_cast<T*>(base_ + (std::min<std::size_t>(offset.bytes, size_ - sizeof(T)) & ~(alignof(T) - 1)));
+    return *reinterpret_cast<T*>(
+        base_ + (std::min<std::size_t>(offset.bytes, size_ - sizeof(T)) & ~(alignof(T) - 1)));
   }
 
   // For a reader. Null for none, and for an offset that cannot be right.
   template <typename T>
   T* Find(Offset<T> offset) const noexcept {
-    const bool valid = offset.bytes >= kFirstFreeByte && offset.bytes <= size_ - sizeof(T) && offset.bytes % alignof(T) == 0;
+    const bool valid = offset.bytes >= kFirstFreeByte && offset.bytes <= size_ - sizeof(T) &&
+                       offset.bytes % alignof(T) == 0;
     return valid ? reinterpret_cast<T*>(base_ + offset.bytes) : nullptr;
   }
 
@@ -90,7 +96,9 @@ class Segment {
     return std::min<std::size_t>(header().thread_count.load(), kMaxThreads);
   }
   // Null while a thread is still making it.
-  ThreadSlot* Thread(std::size_t index) const noexcept { return Find(header().threads[index].Load()); }
+  ThreadSlot* Thread(std::size_t index) const noexcept {
+    return Find(header().threads[index].Load());
+  }
   // Null if the thread has never nested so deep.
   OpenEvent* FrameOf(ThreadSlot& slot, std::size_t depth) const noexcept {
     if (depth >= kMaxNesting) return nullptr;
@@ -126,7 +134,9 @@ class Segment {
 
   // Sends each thread's next event down the full path.
   void AskThreadsToCheck() const noexcept {
-    ForEachThread([](std::size_t /*index*/, ThreadSlot& slot) { slot.checked_at.store(ThreadSlot::kLongAgo); });
+    ForEachThread([](std::size_t /*index*/, ThreadSlot& slot) {
+      slot.checked_at.store(ThreadSlot::kLongAgo);
+    });
   }
 
  private:

@@ -64,7 +64,9 @@ struct alignas(64) SeriesHalf {
     Increase(version, 1);
     std::atomic_thread_fence(std::memory_order_release);
   }
-  DWELL_INLINE void EndWrite() noexcept { version.store(Peek(version) + 1, std::memory_order_release); }
+  DWELL_INLINE void EndWrite() noexcept {
+    version.store(Peek(version) + 1, std::memory_order_release);
+  }
 
   std::atomic<std::uint64_t> version;  // Odd during a write.
   std::atomic<std::uint64_t> slow;
@@ -86,7 +88,8 @@ struct Series;
 // What an event is, and where its statistics go, in one word. So one store sets it, or changes it
 // while the event is open. The top 16 bits are free for the id of a key.
 struct SeriesId {
-  static constexpr SeriesId Of(std::size_t resource, EventType type, Offset<Series> series) noexcept {
+  static constexpr SeriesId Of(std::size_t resource, EventType type,
+                               Offset<Series> series) noexcept {
     return {std::uint64_t{static_cast<std::uint8_t>(type)} << 40 |
             std::uint64_t{static_cast<std::uint8_t>(resource)} << 32 | series.bytes};
   }
@@ -94,7 +97,9 @@ struct SeriesId {
   // None past the memory cap.
   constexpr Offset<Series> series() const noexcept { return {static_cast<std::uint32_t>(word)}; }
   constexpr std::uint8_t resource() const noexcept { return static_cast<std::uint8_t>(word >> 32); }
-  constexpr EventType type() const noexcept { return EventType{static_cast<std::uint8_t>(word >> 40)}; }
+  constexpr EventType type() const noexcept {
+    return EventType{static_cast<std::uint8_t>(word >> 40)};
+  }
 
   std::uint64_t word;
 };

@@ -45,7 +45,9 @@ struct OpenEvent : Frame {
 
 // An event that has ended, in the form that is quickest to store.
 struct HistoryEntry {
-  PastEvent Load() const noexcept { return {Peek(seq), Peek(begin), Peek(cost_ticks), {Peek(series_id)}}; }
+  PastEvent Load() const noexcept {
+    return {Peek(seq), Peek(begin), Peek(cost_ticks), {Peek(series_id)}};
+  }
 
   std::atomic<std::uint64_t> seq;
   std::atomic<Tick> begin;
@@ -96,7 +98,9 @@ struct SlotOwner {
   static constexpr std::uint32_t InUse(std::size_t process) noexcept { return Idle(process) + 1; }
   static constexpr bool IsInUse(std::uint32_t owner) noexcept { return owner % 2 == 1; }
   // Out of range for kNobody.
-  static constexpr std::size_t Process(std::uint32_t owner) noexcept { return std::size_t{owner} / 2 - 1; }
+  static constexpr std::size_t Process(std::uint32_t owner) noexcept {
+    return std::size_t{owner} / 2 - 1;
+  }
 };
 
 struct ThreadSlot {

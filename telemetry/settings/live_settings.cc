@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-
-
 namespace dwell::internal {
 namespace {
 
@@ -103,18 +101,22 @@ ModesAndThresholds LiveSettings::InForce() const {
   return settings;
 }
 
-void LiveSettings::PublishResource(int index, Mode mode, nanoseconds threshold, nanoseconds lowest) {
+void LiveSettings::PublishResource(int index, Mode mode, nanoseconds threshold,
+                                   nanoseconds lowest) {
   const bool profiling = mode == Mode::kProfile;
   if (profiling && !profiling_[index]) statistics_.StartWindow(index);
   profiling_[index] = profiling;
-  const bool own_baselines = rules_.always_own_baselines || profiling || lowest < kLeastObservedThreshold;
+  const bool own_baselines =
+      rules_.always_own_baselines || profiling || lowest < kLeastObservedThreshold;
   own_baselines_[index] = own_baselines && mode != Mode::kOff;
 
   SharedSettings::Resource& shared = segment_.header().settings.resources[index];
   shared.threshold_ticks.store(rate_.Ticks(threshold));
   shared.trigger_ticks.store(rate_.Ticks(lowest));
   shared.baseline_interval_ticks.store(
-      own_baselines ? rate_.Ticks(std::min(lowest / kBaselinesPerThreshold, kLongestBaselineInterval)) : SharedSettings::kNever);
+      own_baselines
+          ? rate_.Ticks(std::min(lowest / kBaselinesPerThreshold, kLongestBaselineInterval))
+          : SharedSettings::kNever);
   if (own_baselines_[index]) segment_.header().settings.any_own_baselines.store(1);
   shared.mode.store(mode);
   if (rules_.listener != nullptr) rules_.listener(index, shared);
@@ -124,22 +126,32 @@ void LiveSettings::Publish(std::optional<int> only_resource) {
   SharedSettings& shared = segment_.header().settings;
   const ModesAndThresholds settings = InForce();
   nanoseconds lowest_by_event = nanoseconds::max();
-  for (const auto& [name, threshold] : settings.event_thresholds) lowest_by_event = std::min(lowest_by_event, threshold);
-  const auto lowest_threshold = [&](int resource) { return std::min(settings.ThresholdOf(resource), lowest_by_event); };
+  for (const auto& [name, threshold] : settings.event_thresholds)
+    lowest_by_event = std::min(lowest_by_event, threshold);
+  const auto lowest_threshold = [&](int resource) {
+    return std::min(settings.ThresholdOf(resource), lowest_by_event);
+  };
 
   const std::size_t known_types = only_resource ? 0 : names_.event_types();
   for (std::size_t type = 0; !only_resource && type < kMaxEventTypes; ++type) {
-    const auto own = type < known_types ? settings.ThresholdOf(names_.Of(static_cast<EventType>(type))) : std::nullopt;
-    shared.event_threshold_ticks[type].store(own ? rate_.Ticks(*own) : SharedSettings::kNoThreshold);
+    const auto own = type < known_types
+                         ? settings.ThresholdOf(names_.Of(static_cast<EventType>(type)))
+                         : std::nullopt;
+    shared.event_threshold_ticks[type].store(own ? rate_.Ticks(*own)
+                                                 : SharedSettings::kNoThreshold);
   }
   shared.profile_threshold_ticks.store(rate_.Ticks(settings.profile_threshold));
-  for (int index = only_resource.value_or(0); index <= only_resource.value_or(kMaxResources - 1); ++index) {
+  for (int index = only_resource.value_or(0); index <= only_resource.value_or(kMaxResources - 1);
+       ++index) {
     const Mode mode = settings.ModeOf(index);
-    PublishResource(index, mode, settings.ThresholdOf(index),
-                    std::min(lowest_threshold(index), mode == Mode::kProfile ? settings.profile_threshold : nanoseconds::max()));
+    PublishResource(
+        index, mode, settings.ThresholdOf(index),
+        std::min(lowest_threshold(index),
+                 mode == Mode::kProfile ? settings.profile_threshold : nanoseconds::max()));
   }
   // Threads that no longer need counters of their own close them at their next event.
-  if (own_baselines_.none() && shared.any_own_baselines.exchange(0) != 0) segment_.AskThreadsToCheck();
+  if (own_baselines_.none() && shared.any_own_baselines.exchange(0) != 0)
+    segment_.AskThreadsToCheck();
 
   const auto interval_for = [&](int resource) {
     const Mode mode = settings.ModeOf(resource);
@@ -148,7 +160,8 @@ void LiveSettings::Publish(std::optional<int> only_resource) {
                       mode == Mode::kProfile ? kProfileScanInterval : kLongestScanInterval);
   };
   nanoseconds interval = interval_for(-1);  // Any resource without settings of its own.
-  for (const auto& [index, own] : settings.resources) interval = std::min(interval, interval_for(index));
+  for (const auto& [index, own] : settings.resources)
+    interval = std::min(interval, interval_for(index));
   scan_interval_.store(interval);
 }
 

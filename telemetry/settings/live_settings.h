@@ -27,7 +27,8 @@ class LiveSettings {
   struct Rules {
     bool always_own_baselines = false;
     // Is told of each resource's new settings. May be null.
-    void (*listener)(std::size_t resource, const SharedSettings::Resource& settings) noexcept = nullptr;
+    void (*listener)(std::size_t resource,
+                     const SharedSettings::Resource& settings) noexcept = nullptr;
   };
 
   LiveSettings(Segment segment, const Names& names, Statistics& statistics, TickRate rate)
@@ -65,8 +66,8 @@ class LiveSettings {
   ModesAndThresholds InForce() const DWELL_REQUIRES(mutex_);
   void Publish(std::optional<int> only_resource) DWELL_REQUIRES(mutex_);
   // `lowest` is the lowest threshold of any event type on it.
-  void PublishResource(int index, Mode mode, std::chrono::nanoseconds threshold, std::chrono::nanoseconds lowest)
-      DWELL_REQUIRES(mutex_);
+  void PublishResource(int index, Mode mode, std::chrono::nanoseconds threshold,
+                       std::chrono::nanoseconds lowest) DWELL_REQUIRES(mutex_);
 
   const Segment segment_;
   const Names& names_;

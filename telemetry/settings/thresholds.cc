@@ -29,7 +29,8 @@ std::string Change::Describe() const {
 }
 
 ModesAndThresholds ModesAndThresholds::From(const Options& options) {
-  ModesAndThresholds settings{options.mode, options.threshold, options.profile_threshold, options.resources, {}};
+  ModesAndThresholds settings{
+      options.mode, options.threshold, options.profile_threshold, options.resources, {}};
   for (const auto& [name, threshold] : options.event_thresholds) {
     settings.event_thresholds[absl::AsciiStrToLower(name)] = threshold;
   }
@@ -66,7 +67,8 @@ std::chrono::nanoseconds ModesAndThresholds::ThresholdOf(int resource) const {
   return found == resources.end() ? threshold : found->second.threshold.value_or(threshold);
 }
 
-std::optional<std::chrono::nanoseconds> ModesAndThresholds::ThresholdOf(std::string_view event) const {
+std::optional<std::chrono::nanoseconds> ModesAndThresholds::ThresholdOf(
+    std::string_view event) const {
   if (event_thresholds.empty()) return std::nullopt;
   const auto found = event_thresholds.find(absl::AsciiStrToLower(std::string(event)));
   return found == event_thresholds.end() ? std::nullopt : std::optional(found->second);

@@ -44,8 +44,7 @@ bool EndsMidLine(const std::string& path, int log, off_t size) {
 
 }  // namespace
 
-LogFile::LogFile(std::string path, std::uint64_t max_bytes, int files, Os& os,
-                 Hooks hooks)
+LogFile::LogFile(std::string path, std::uint64_t max_bytes, int files, Os& os, Hooks hooks)
     : path_(std::move(path)),
       max_file_bytes_(max_bytes / files),
       files_(files),
@@ -131,7 +130,8 @@ void LogFile::Append(std::string_view lines, bool is_header) {
       continue;
     }
     pollfd room{file_.get(), POLLOUT, 0};
-    if (written == -EAGAIN && (poll(&room, 1, kFullPipeWaitMs) == 1 || hooks_.keeps_waiting())) continue;
+    if (written == -EAGAIN && (poll(&room, 1, kFullPipeWaitMs) == 1 || hooks_.keeps_waiting()))
+      continue;
     // A line that lacks only its end is whole once the next write supplies that.
     const std::string_view whole =
         std::string_view(buffer_).substr(start, done > start ? done - start + 1 : 0);

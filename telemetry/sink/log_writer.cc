@@ -9,7 +9,9 @@ namespace {
 constexpr std::chrono::milliseconds kBehindAfter{200};
 constexpr std::chrono::seconds kStaleAfter{2};
 
-std::size_t BytesOf(const LogEntry& entry) { return sizeof entry + entry.lines.capacity() + entry.readable.capacity(); }
+std::size_t BytesOf(const LogEntry& entry) {
+  return sizeof entry + entry.lines.capacity() + entry.readable.capacity();
+}
 
 constexpr auto kByRank = [](const auto& a, const auto& b) { return a.entry.rank < b.entry.rank; };
 
@@ -27,7 +29,8 @@ LogWriter::~LogWriter() {
 }
 
 std::size_t LogWriter::MostBytesIn(LogLane lane) const {
-  return lane == LogLane::kAccounts ? budget_.limit() / 4 : std::min<std::size_t>(budget_.limit() / 8, 4 << 20);
+  return lane == LogLane::kAccounts ? budget_.limit() / 4
+                                    : std::min<std::size_t>(budget_.limit() / 8, 4 << 20);
 }
 
 void LogWriter::Move(Queue::iterator entry, Queue& to) {
@@ -61,7 +64,8 @@ void LogWriter::Post(LogEntry entry) noexcept {
     lane.queue.splice(lane.queue.end(), moving);
     // In the other lanes all ranks are equal, and the newest goes.
     while (lane.bytes > MostBytesIn(which) && lane.queue.size() > 1) {
-      Move(std::prev(std::min_element(lane.queue.rbegin(), lane.queue.rend(), kByRank).base()), moving);
+      Move(std::prev(std::min_element(lane.queue.rbegin(), lane.queue.rend(), kByRank).base()),
+           moving);
     }
   }
   Drop(moving);
@@ -71,7 +75,8 @@ void LogWriter::Post(LogEntry entry) noexcept {
 bool LogWriter::HasRoomIn(LogLane lane) const {
   const MutexLock lock(mutex_);
   const Lane& waiting = lanes_[static_cast<std::size_t>(lane)];
-  return waiting.queue.empty() || (waiting.bytes < MostBytesIn(lane) / 4 && Clock::now() - waiting.queue.front().posted_at < kBehindAfter);
+  return waiting.queue.empty() || (waiting.bytes < MostBytesIn(lane) / 4 &&
+                                   Clock::now() - waiting.queue.front().posted_at < kBehindAfter);
 }
 
 bool LogWriter::DropStale() noexcept {
@@ -104,7 +109,9 @@ void LogWriter::DropEventRecords() noexcept {
 bool LogWriter::WaitUntilEmpty(Clock::time_point deadline) {
   for (;; emptied_.Wait(deadline - Clock::now())) {
     const MutexLock lock(mutex_);
-    if (!writing_ && std::all_of(lanes_.begin(), lanes_.end(), [](const Lane& lane) { return lane.queue.empty(); })) return true;
+    if (!writing_ && std::all_of(lanes_.begin(), lanes_.end(),
+                                 [](const Lane& lane) { return lane.queue.empty(); }))
+      return true;
     if (Clock::now() >= deadline) return false;
   }
 }
@@ -112,11 +119,14 @@ bool LogWriter::WaitUntilEmpty(Clock::time_point deadline) {
 void LogWriter::ChooseNext(Queue& to) {
   Lane* oldest = nullptr;
   for (Lane& lane : lanes_) {
-    if (!lane.queue.empty() && (oldest == nullptr || lane.queue.front().posted_at < oldest->queue.front().posted_at)) oldest = &lane;
+    if (!lane.queue.empty() &&
+        (oldest == nullptr || lane.queue.front().posted_at < oldest->queue.front().posted_at))
+      oldest = &lane;
   }
   if (oldest == nullptr) return;
-  
-  if (Clock::now() - oldest->queue.front().posted_at < kBehindAfter ) return Move(oldest->queue.begin(), to);
+
+  if (Clock::now() - oldest->queue.front().posted_at < kBehindAfter)
+    return Move(oldest->queue.begin(), to);
   do {
     last_lane_ = (last_lane_ + 1) % lanes_.size();
   } while (lanes_[last_lane_].queue.empty());
@@ -141,7 +151,9 @@ bool LogWriter::WriteNext() noexcept {
 
 void LogWriter::Write(LogEntry& entry) noexcept {
   std::size_t written = 0;
-  if (!entry.lines.empty()) written = entry.lane == LogLane::kProfile ? outputs_.WriteProfileRecords(entry.lines) : outputs_.WriteRecord(entry.lines);
+  if (!entry.lines.empty())
+    written = entry.lane == LogLane::kProfile ? outputs_.WriteProfileRecords(entry.lines)
+                                              : outputs_.WriteRecord(entry.lines);
   if (entry.when_done) std::exchange(entry.when_done, nullptr)(written);
   if (!entry.readable.empty()) outputs_.Say(entry.readable);
 }

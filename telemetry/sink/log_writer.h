@@ -36,7 +36,8 @@ struct LogEntry {
 class LogWriter {
  public:
   // Without a thread, Post writes at once.
-  LogWriter(Outputs& outputs, MemoryBudget& budget, bool has_thread) : outputs_(outputs), budget_(budget), has_thread_(has_thread) {}
+  LogWriter(Outputs& outputs, MemoryBudget& budget, bool has_thread)
+      : outputs_(outputs), budget_(budget), has_thread_(has_thread) {}
   LogWriter(const LogWriter&) = delete;
   ~LogWriter();
 
@@ -69,7 +70,9 @@ class LogWriter {
     std::size_t bytes = 0;
   };
 
-  Lane& LaneOf(LogLane lane) DWELL_REQUIRES(mutex_) { return lanes_[static_cast<std::size_t>(lane)]; }
+  Lane& LaneOf(LogLane lane) DWELL_REQUIRES(mutex_) {
+    return lanes_[static_cast<std::size_t>(lane)];
+  }
   std::size_t MostBytesIn(LogLane lane) const;
   // Moves an entry out of its lane, with no allocation.
   void Move(Queue::iterator entry, Queue& to) DWELL_REQUIRES(mutex_);

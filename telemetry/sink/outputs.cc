@@ -10,7 +10,6 @@
 #include "telemetry/format/text.h"
 #include "telemetry/os/real_os.h"
 
-
 namespace dwell::internal {
 namespace {
 
@@ -38,8 +37,6 @@ absl::Status Outputs::Open() {
   return absl::OkStatus();
 }
 
-
-
 void Outputs::Close() { log_ = profile_log_ = nullptr; }
 
 std::size_t Outputs::Write(spdlog::sinks::sink& sink, std::string_view lines) noexcept {
@@ -66,7 +63,9 @@ void Outputs::TellOfFailure(std::string_view failure) noexcept {
   }
 }
 
-std::size_t Outputs::WriteRecord(std::string_view line) noexcept { return log_ == nullptr ? 1 : Write(*log_, line); }
+std::size_t Outputs::WriteRecord(std::string_view line) noexcept {
+  return log_ == nullptr ? 1 : Write(*log_, line);
+}
 
 std::size_t Outputs::WriteProfileRecords(std::string_view lines) noexcept {
   if (profile_log_ == nullptr) return 0;

@@ -20,7 +20,10 @@ class Outputs {
  public:
   // `on_lost_line` hears of each readable line that could not be written.
   Outputs(Options::Log options, Os& os, LogFile::Hooks hooks, std::function<void()> on_lost_line)
-      : options_(std::move(options)), os_(os), hooks_(std::move(hooks)), on_lost_line_(std::move(on_lost_line)) {}
+      : options_(std::move(options)),
+        os_(os),
+        hooks_(std::move(hooks)),
+        on_lost_line_(std::move(on_lost_line)) {}
 
   absl::Status Open();
   void Close();

@@ -23,7 +23,8 @@ using HealthCounters = std::array<std::atomic<std::uint64_t>, format::kHealthNam
 
 class WatchedProcess {
  public:
-  WatchedProcess(std::size_t index, ProcessIdentity identity, std::unique_ptr<Target> target, HealthCounters& totals);
+  WatchedProcess(std::size_t index, ProcessIdentity identity, std::unique_ptr<Target> target,
+                 HealthCounters& totals);
 
   // Its place in the segment's table of processes.
   std::size_t index() const { return index_; }
@@ -54,7 +55,8 @@ class Processes {
  public:
   explicit Processes(Segment segment) : segment_(segment) {}
 
-  std::shared_ptr<WatchedProcess> Add(std::size_t index, ProcessIdentity identity, std::unique_ptr<Target> target);
+  std::shared_ptr<WatchedProcess> Add(std::size_t index, ProcessIdentity identity,
+                                      std::unique_ptr<Target> target);
   // What the process has counted stays in the total.
   void Remove(const WatchedProcess& process);
 
@@ -65,7 +67,9 @@ class Processes {
 
   // For the scanner, which takes no lock: Target::pid, or kNone.
   static constexpr int kNone = -1;
-  int PidOf(std::size_t index) const noexcept { return index < kMaxProcesses ? pids_plus_one_[index].load() - 1 : kNone; }
+  int PidOf(std::size_t index) const noexcept {
+    return index < kMaxProcesses ? pids_plus_one_[index].load() - 1 : kNone;
+  }
 
   // For a loss that is no one process's.
   void CountForOldest(format::HealthCounter counter, std::uint64_t amount = 1) noexcept;

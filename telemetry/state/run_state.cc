@@ -11,7 +11,8 @@ void Forget(LossCounts& losses) {
 
 }  // namespace
 
-RunState::RunState(Segment shared, std::uint64_t number, TickRate tick_rate, std::uint64_t memory_limit)
+RunState::RunState(Segment shared, std::uint64_t number, TickRate tick_rate,
+                   std::uint64_t memory_limit)
     : segment(shared),
       run_number(number),
       rate(tick_rate),

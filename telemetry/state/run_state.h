@@ -34,7 +34,9 @@ struct RunState {
   // begins with LiveSettings::Begin.
   RunState(Segment shared, std::uint64_t number, TickRate tick_rate, std::uint64_t memory_limit);
 
-  std::uint64_t memory_bytes() const { return std::min<std::size_t>(segment.header().used.load(), segment.size()) + budget.used(); }
+  std::uint64_t memory_bytes() const {
+    return std::min<std::size_t>(segment.header().used.load(), segment.size()) + budget.used();
+  }
 
   const Segment segment;
   const std::uint64_t run_number;

@@ -63,11 +63,13 @@ std::uint64_t SeriesTotals::events() const {
 std::size_t SeriesTotals::bytes() const {
   constexpr std::size_t kNodeBytes = 64;
   std::size_t bytes = sizeof *this + counts.size() * kNodeBytes;
-  for (const auto& [cell, histogram] : cells) bytes += kNodeBytes + sizeof histogram + histogram.bins.bytes();
+  for (const auto& [cell, histogram] : cells)
+    bytes += kNodeBytes + sizeof histogram + histogram.bins.bytes();
   return bytes;
 }
 
-EventStats SeriesTotals::ToStats(int resource, EventType type, const Names& names, TickRate rate) const {
+EventStats SeriesTotals::ToStats(int resource, EventType type, const Names& names,
+                                 TickRate rate) const {
   EventStats stats{.resource = resource, .event = std::string(names.Of(type)), .slow = slow};
   for (const auto& [cell, histogram] : cells) {
     Distribution distribution = histogram.ToDistribution(rate);

@@ -7,11 +7,7 @@
 #include "telemetry/os/real_os.h"
 
 namespace dwell::internal {
-namespace {
-
-constexpr auto kRelaxed = std::memory_order_relaxed;
-
-}  // namespace
+namespace {}  // namespace
 
 void SeriesReader::CopyCell(std::size_t index, Cell& cell) {
   extremes_[index].min = std::min(extremes_[index].min, cell.min.exchange(UINT64_MAX));
@@ -19,11 +15,14 @@ void SeriesReader::CopyCell(std::size_t index, Cell& cell) {
   for (std::size_t octave = 0; octave < std::size(cell.blocks); ++octave) {
     BinBlock* block = segment_.Find(cell.blocks[octave].Load());
     for (std::size_t bin = 0; block != nullptr && bin < kBinsPerBlock; ++bin) {
-      const std::uint32_t count = block->counts[bin].load(kRelaxed) - block->taken[bin];
-      if (count != 0) bins_.push_back({&block->taken[bin], count, static_cast<std::uint32_t>(octave * kBinsPerBlock + bin)});
+      const std::uint32_t count =
+          block->counts[bin].load(std::memory_order_relaxed) - block->taken[bin];
+      if (count != 0)
+        bins_.push_back(
+            {&block->taken[bin], count, static_cast<std::uint32_t>(octave * kBinsPerBlock + bin)});
     }
   }
-  cells_.push_back({&cell, index, cell.total.load(kRelaxed), bins_.size()});
+  cells_.push_back({&cell, index, cell.total.load(std::memory_order_relaxed), bins_.size()});
 }
 
 bool SeriesReader::TryCopy(SeriesHalf& half) {
@@ -32,17 +31,19 @@ bool SeriesReader::TryCopy(SeriesHalf& half) {
   cells_.clear();
   bins_.clear();
   amounts_.clear();
-  slow_ = half.slow.load(kRelaxed);
+  slow_ = half.slow.load(std::memory_order_relaxed);
   counters_ = segment_.Find(half.counters.Load());
-  const std::uint64_t used = counters_ != nullptr ? counters_->used.load(kRelaxed) : 0;
+  const std::uint64_t used =
+      counters_ != nullptr ? counters_->used.load(std::memory_order_relaxed) : 0;
   for (std::size_t index = 0; used != 0 && index < kMaxCounters; ++index) {
-    if ((used >> index & 1) != 0) amounts_.emplace_back(index, counters_->amounts[index].load(kRelaxed));
+    if ((used >> index & 1) != 0)
+      amounts_.emplace_back(index, counters_->amounts[index].load(std::memory_order_relaxed));
   }
   for (std::size_t index = 0; index < kCellCount; ++index) {
     if (Cell* cell = segment_.Find(half.cells[index].Load())) CopyCell(index, *cell);
   }
   std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with BeginWrite.
-  return half.version.load(kRelaxed) == version_;
+  return half.version.load(std::memory_order_relaxed) == version_;
 }
 
 bool SeriesReader::Copy(SeriesHalf& half) {
@@ -69,14 +70,17 @@ Histogram SeriesReader::ToHistogram(const CellCopy& copy, std::size_t bins_begin
 
   // The writer's total wraps, and the bins tell how often.
   const Tick total = copy.total - copy.cell->taken_total;
-  const double wraps = std::max(0.0, std::round((rough_total - static_cast<double>(total)) / 0x1p64));
+  const double wraps =
+      std::max(0.0, std::round((rough_total - static_cast<double>(total)) / 0x1p64));
   fresh.total_ticks = (static_cast<__uint128_t>(wraps) << 64) + total;
 
   // A value that raced with the last reset of the extremes is known only by its bin.
   const std::size_t lowest = bins_[bins_begin].index;
   const std::size_t highest = bins_[copy.bins_end - 1].index;
-  fresh.min_ticks = std::clamp(extremes_[copy.index].min, TickBins::Lowest(lowest), TickBins::Highest(lowest));
-  fresh.max_ticks = std::clamp(extremes_[copy.index].max, TickBins::Lowest(highest), TickBins::Highest(highest));
+  fresh.min_ticks =
+      std::clamp(extremes_[copy.index].min, TickBins::Lowest(lowest), TickBins::Highest(lowest));
+  fresh.max_ticks =
+      std::clamp(extremes_[copy.index].max, TickBins::Lowest(highest), TickBins::Highest(highest));
   if (fresh.min_ticks > fresh.max_ticks) std::swap(fresh.min_ticks, fresh.max_ticks);
   return fresh;
 }
@@ -88,7 +92,8 @@ void SeriesReader::TakeCopy(SeriesHalf& half, SeriesTotals& fresh) {
     if (copy.bins_end > bins_begin) fresh.cells[copy.index].Add(ToHistogram(copy, bins_begin));
     bins_begin = copy.bins_end;
   }
-  for (const auto& [index, amount] : amounts_) fresh.counts[static_cast<Counter>(index)] += amount - counters_->taken[index];
+  for (const auto& [index, amount] : amounts_)
+    fresh.counts[static_cast<Counter>(index)] += amount - counters_->taken[index];
 
   for (const CellCopy& copy : cells_) copy.cell->taken_total = copy.total;
   for (const NewBin& bin : bins_) *bin.taken += bin.count;
@@ -105,7 +110,9 @@ SeriesTotals SeriesReader::TakeNew(Series& series, bool writer_is_dead) {
     if (half.version.load() == half.taken_version) continue;
     series.writable.Publish(segment_.OffsetOf(series.halves[side ^ 1]));
     // The first half is the warm one, and the only one that most series ever need memory for.
-    const absl::Cleanup restore = [&] { series.writable.Publish(segment_.OffsetOf(series.halves[0])); };
+    const absl::Cleanup restore = [&] {
+      series.writable.Publish(segment_.OffsetOf(series.halves[0]));
+    };
     if (Copy(half)) TakeCopy(half, fresh);
   }
   return fresh;

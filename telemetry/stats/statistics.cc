@@ -19,11 +19,15 @@ void Statistics::Collect(const Filter& filter) {
   SeriesReader reader(segment_);
   segment_.ForEachThread([&](std::size_t /*index*/, ThreadSlot& slot) DWELL_REQUIRES(mutex_) {
     const std::size_t process = SlotOwner::Process(slot.owner.load());
-    if (process != filter.process.value_or(process) || processes_.PidOf(process) == Processes::kNone) return;
+    if (process != filter.process.value_or(process) ||
+        processes_.PidOf(process) == Processes::kNone)
+      return;
     segment_.ForEachSeries(slot, [&](Series& series) DWELL_REQUIRES(mutex_) {
       const SeriesId id = series.id;
       const Key key{process, id.resource(), id.type()};
-      if (key.resource != filter.resource.value_or(key.resource) || key.type != filter.type.value_or(key.type)) return;
+      if (key.resource != filter.resource.value_or(key.resource) ||
+          key.type != filter.type.value_or(key.type))
+        return;
       const SeriesTotals fresh = reader.TakeNew(series, filter.writer_is_dead);
       if (!fresh.empty()) Add(key, fresh);
     });
@@ -46,7 +50,8 @@ void Statistics::Add(const Key& key, const SeriesTotals& fresh) {
   } catch (const std::bad_alloc&) {
     // They are counted below, although a part of them may have gone in.
   }
-  if (const auto process = processes_.Find(key.process)) process->Count(format::HealthCounter::kUnrecorded, fresh.events());
+  if (const auto process = processes_.Find(key.process))
+    process->Count(format::HealthCounter::kUnrecorded, fresh.events());
 }
 
 void Statistics::Recharge(Entry& entry) {
@@ -98,7 +103,8 @@ std::vector<EventStats> Statistics::Read(std::optional<int> resource, Period per
   std::map<Key, std::vector<const SeriesTotals*>> parts;
   for (const auto& [key, entry] : entries_) {
     if (key.resource != resource.value_or(key.resource)) continue;
-    parts[{0, key.resource, key.type}].push_back(period == Period::kWindow ? &entry.window : &entry.lifetime);
+    parts[{0, key.resource, key.type}].push_back(period == Period::kWindow ? &entry.window
+                                                                           : &entry.lifetime);
   }
   std::vector<EventStats> events;
   for (const auto& [key, of_processes] : parts) {
@@ -121,7 +127,8 @@ EventStats Statistics::ReadLifetime(std::size_t process, SeriesId id) {
 Statistics::Counts Statistics::CountsOf(std::size_t process) {
   const MutexLock lock(mutex_);
   Counts counts;
-  for (auto it = entries_.lower_bound({process, 0, {}}); it != entries_.end() && it->first.process == process; ++it) {
+  for (auto it = entries_.lower_bound({process, 0, {}});
+       it != entries_.end() && it->first.process == process; ++it) {
     counts.events += it->second.lifetime.events();
     counts.slow += it->second.lifetime.slow;
   }
@@ -143,13 +150,15 @@ std::vector<Statistics::Summary> Statistics::TakeSummaries(std::size_t process, 
     entry->interval = {};
     Recharge(*entry);
   }
-  std::sort(summaries.begin(), summaries.end(), [](const Summary& a, const Summary& b) { return ComesBefore(a.lifetime, b.lifetime); });
+  std::sort(summaries.begin(), summaries.end(),
+            [](const Summary& a, const Summary& b) { return ComesBefore(a.lifetime, b.lifetime); });
   return summaries;
 }
 
 void Statistics::Retire(std::size_t process) {
   const MutexLock lock(mutex_);
-  for (auto it = entries_.lower_bound({process, 0, {}}); it != entries_.end() && it->first.process == process; it = entries_.erase(it)) {
+  for (auto it = entries_.lower_bound({process, 0, {}});
+       it != entries_.end() && it->first.process == process; it = entries_.erase(it)) {
     Entry& retired = entries_[{kRetired, it->first.resource, it->first.type}];
     retired.lifetime.Add(it->second.lifetime);
     retired.window.Add(it->second.window);

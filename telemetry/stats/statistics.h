@@ -27,7 +27,8 @@ class Statistics {
     std::uint64_t slow = 0;
   };
 
-  Statistics(Segment segment, const Names& names, Processes& processes, MemoryBudget& budget, TickRate rate)
+  Statistics(Segment segment, const Names& names, Processes& processes, MemoryBudget& budget,
+             TickRate rate)
       : segment_(segment), names_(names), processes_(processes), budget_(budget), rate_(rate) {}
 
   // Passes over what an earlier run left untaken.

@@ -63,12 +63,14 @@ class Event {
  public:
   // `ready_at` is when the work became ready, from Now() on any thread. Without it the delay is
   // unknown. A temporary would end at once, so the compiler warns of one.
-  [[nodiscard]] DWELL_INLINE Event(ProfileManager& profile, EventType type, Tick ready_at = kNoTick) noexcept {
+  [[nodiscard]] DWELL_INLINE Event(ProfileManager& profile, EventType type,
+                                   Tick ready_at = kNoTick) noexcept {
     if (IsOn(profile)) ticket_ = internal::Begin(profile, type, ready_at);
   }
 
   // For a host that has timed the work itself. See also AddCost and End(ended_at).
-  [[nodiscard]] Event(ProfileManager& profile, EventType type, Tick ready_at, Tick began_at) noexcept {
+  [[nodiscard]] Event(ProfileManager& profile, EventType type, Tick ready_at,
+                      Tick began_at) noexcept {
     if (IsOn(profile)) ticket_ = internal::BeginAt(profile, type, ready_at, began_at);
   }
 
@@ -132,7 +134,8 @@ class Event {
 class Cost {
  public:
   // A temporary would end at once, so the compiler warns of one.
-  [[nodiscard]] DWELL_INLINE explicit Cost(Bucket bucket, internal::Site site = internal::Site::Here()) noexcept
+  [[nodiscard]] DWELL_INLINE explicit Cost(Bucket bucket,
+                                           internal::Site site = internal::Site::Here()) noexcept
       : site_(site) {
     if constexpr (internal::kCompiledIn) cost_ = internal::BeginCost(bucket);
   }

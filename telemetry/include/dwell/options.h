@@ -93,7 +93,8 @@ struct Options {
 
   struct Limits {
     // For the recording threads and dwell's own tables together; only the pages in use are
-    // resident. Past it, an event is counted and gets no statistics, but a slow one gets its record.
+    // resident. Past it, an event is counted and gets no statistics, but a slow one gets its
+    // record.
     std::uint64_t memory_bytes = std::uint64_t{512} << 20;
     // For counters and /proc files, and never more than an eighth of RLIMIT_NOFILE. Threads past
     // it keep their timing.

@@ -45,7 +45,9 @@ DWELL_API void CountReentry() noexcept DWELL_IF_DISABLED();
 
 // Names one event for as long as it is open.
 struct Ticket {
-  DWELL_INLINE std::intptr_t word() const noexcept { return reinterpret_cast<std::intptr_t>(frame); }
+  DWELL_INLINE std::intptr_t word() const noexcept {
+    return reinterpret_cast<std::intptr_t>(frame);
+  }
 
   Frame* frame = nullptr;
   std::uint64_t seq = 0;
@@ -96,7 +98,8 @@ DWELL_INLINE void LeaveCost(const OpenCost& cost, const Site& site, Tick now) no
 // The same two, for the calling thread's innermost event.
 DWELL_INLINE OpenCost BeginCost(Bucket bucket) noexcept {
   const std::intptr_t word = innermost;
-  if (DWELL_LIKELY(word > 0)) return EnterCost(*reinterpret_cast<Frame*>(word), bucket, ReadCpuTicks());
+  if (DWELL_LIKELY(word > 0))
+    return EnterCost(*reinterpret_cast<Frame*>(word), bucket, ReadCpuTicks());
   if (DWELL_LIKELY(word == 0)) return {};
   if (word != kBusy) return EnterCost(*reinterpret_cast<Frame*>(~word), bucket, ReadOtherClock());
   CountReentry();
@@ -105,19 +108,22 @@ DWELL_INLINE OpenCost BeginCost(Bucket bucket) noexcept {
 
 DWELL_INLINE void EndCost(const OpenCost& cost, const Site& site) noexcept {
   if (cost.ticket.frame == nullptr) return;
-  InInnermost(cost.ticket, [&](Tick now) __attribute__((always_inline)) { LeaveCost(cost, site, now); });
+  InInnermost(
+      cost.ticket, [&](Tick now) __attribute__((always_inline)) { LeaveCost(cost, site, now); });
 }
 
 DWELL_INLINE void AddLap(Ticket ticket, Bucket bucket, const Site& site) noexcept {
-  InInnermost(ticket, [&](Tick now) __attribute__((always_inline)) {
-    ticket.frame->last_lap.store(static_cast<std::uint32_t>(bucket), std::memory_order_relaxed);
-    ticket.frame->Claim(static_cast<std::uint32_t>(bucket), now, site);
-  });
+  InInnermost(
+      ticket, [&](Tick now) __attribute__((always_inline)) {
+        ticket.frame->last_lap.store(static_cast<std::uint32_t>(bucket), std::memory_order_relaxed);
+        ticket.frame->Claim(static_cast<std::uint32_t>(bucket), now, site);
+      });
 }
 
 DWELL_INLINE void AddCount(Ticket ticket, Counter counter, std::int64_t amount) noexcept {
   Frame& frame = *ticket.frame;
-  if (DWELL_LIKELY(innermost == ticket.word()) ? !frame.Holds(ticket.seq) : !IsOpenHere(ticket)) return;
+  if (DWELL_LIKELY(innermost == ticket.word()) ? !frame.Holds(ticket.seq) : !IsOpenHere(ticket))
+    return;
   const auto index = static_cast<unsigned>(counter);
   frame.used_counters |= std::uint64_t{1} << index;
   __builtin_add_overflow(frame.counts[index], amount, &frame.counts[index]);
