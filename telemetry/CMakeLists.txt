@@ -96,6 +96,7 @@ target_link_libraries(dwell_telemetry
 add_subdirectory(c_api)
 if(DWELL_BUILD_TOOLS)
   add_subdirectory(preload)
+  add_subdirectory(outside)
 endif()
 set(fast_path_options -momit-leaf-frame-pointer)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

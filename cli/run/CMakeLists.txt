@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 
-add_library(dwell_launch STATIC program.cc signal_relay.cc witness.cc)
+add_library(dwell_launch STATIC observer_process.cc program.cc signal_relay.cc witness.cc)
 dwell_cold_target(dwell_launch)
 target_link_libraries(dwell_launch PUBLIC dwell_format PRIVATE PkgConfig::libelf)
 target_compile_definitions(dwell_launch PRIVATE
@@ -18,4 +18,4 @@ endif()
 
 target_sources(dwell PRIVATE run.cc)
 target_link_libraries(dwell PRIVATE dwell_launch dwell::telemetry)
-add_dependencies(dwell dwell_shim dwell_shim_full signal-witness)
+add_dependencies(dwell dwell_shim dwell_shim_full dwell-observer signal-witness)

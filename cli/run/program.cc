@@ -55,15 +55,6 @@ absl::StatusOr<std::string> CheckPreloadable(const std::string& path) {
   return absl::FailedPreconditionError(fmt::format("{} {}", format::Printable(path), obstacle));
 }
 
-// One of the files that are installed in the shim's folder.
-absl::StatusOr<std::string> FindOwnFile(const char* name) {
-  std::string path = std::filesystem::weakly_canonical(
-      std::filesystem::read_symlink("/proc/self/exe").parent_path() / DWELL_SHIM_FOLDER / name);
-  if (access(path.c_str(), R_OK) == 0) return path;
-  return absl::NotFoundError(fmt::format("cannot read {}, which is part of dwell: {}",
-                                         format::Printable(path), std::strerror(errno)));
-}
-
 std::vector<char*> ToArgv(std::vector<std::string>& arguments) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
@@ -114,6 +105,14 @@ absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name) {
   return absl::NotFoundError(format::Quoted(name) + " is not a program that can be found and run");
 }
 
+absl::StatusOr<std::string> FindOwnFile(const char* name) {
+  std::string path = std::filesystem::weakly_canonical(
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() / DWELL_SHIM_FOLDER / name);
+  if (access(path.c_str(), R_OK) == 0) return path;
+  return absl::NotFoundError(fmt::format("cannot read {}, which is part of dwell: {}",
+                                         format::Printable(path), std::strerror(errno)));
+}
+
 absl::Status PreloadShim(bool full) {
   const absl::StatusOr<std::string> found =
       FindOwnFile(full ? "libdwell_shim_full.so" : "libdwell_shim.so");
@@ -133,7 +132,8 @@ absl::Status PreloadShim(bool full) {
 }
 
 absl::StatusOr<EndedProgram> RunToItsEnd(const std::string& file,
-                                         std::vector<std::string> arguments, bool keep_stderr) {
+                                         std::vector<std::string> arguments, bool keep_stderr,
+                                         const std::function<void(pid_t)>& on_start) {
   const absl::StatusOr<std::string> witness_file = FindOwnFile("signal-witness");
   if (!witness_file.ok()) return witness_file.status();
   std::vector<char*> argv = ToArgv(arguments);
@@ -155,6 +155,7 @@ absl::StatusOr<EndedProgram> RunToItsEnd(const std::string& file,
     sigprocmask(SIG_SETMASK, &inherited, nullptr);
     Execute(file, argv);
   }
+  on_start(child);
   Witness witness(*witness_file, child, argv);
   ReleaseInheritedDescriptors(keep_stderr);
   close(gate[0]);

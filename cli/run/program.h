@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ namespace dwell::cli {
 // The file that a shell would run. NotFound if there is none, and FailedPrecondition if the loader
 // would not preload anything into it.
 absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name);
+
+// One of the files that are installed in the shim's folder.
+absl::StatusOr<std::string> FindOwnFile(const char* name);
 
 // Adds the shim to LD_PRELOAD. The full one also wraps locks and the allocator.
 absl::Status PreloadShim(bool full);
@@ -30,7 +34,8 @@ struct EndedProgram {
 // Once the program has started, this process gives up each descriptor that is not close-on-exec, so
 // that a pipe ends when the program closes it. With `keep_stderr` it keeps that one.
 absl::StatusOr<EndedProgram> RunToItsEnd(const std::string& file,
-                                         std::vector<std::string> arguments, bool keep_stderr);
+                                         std::vector<std::string> arguments, bool keep_stderr,
+                                         const std::function<void(pid_t)>& on_start);
 
 // Replaces this process with the program.
 [[noreturn]] void Become(const std::string& file, std::vector<std::string> arguments);

@@ -10,18 +10,22 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "cli/logs/log_input.h"
+#include "cli/run/observer_process.h"
 #include "cli/run/program.h"
 #include "dwell/environment.h"
 #include "dwell/options.h"
 #include "review/analyse/unfinished.h"
 #include "review/render/report.h"
 #include "telemetry/format/text.h"
+#include "telemetry/preload/observer_address.h"
 
 namespace dwell::cli {
 namespace {
 
 constexpr int kNoSuchProgram = 127;  // As in a shell.
 constexpr std::size_t kIncidentsAtExit = 3;
+// Beyond limits.stop_deadline, for an observer that is short of CPU time.
+constexpr std::chrono::seconds kTimeForObserver{3};
 
 // The daemon's children may run in other folders.
 void ExportPath(const char* variable, const std::string& path) {
@@ -53,30 +57,44 @@ struct RunCommand {
       throw Exit(std::string(file.status().message()),
                  absl::IsNotFound(file.status()) ? kNoSuchProgram : kFailure);
     }
-    BeforeProgramStarts();
-    if (exec) Become(*file, command);
-    const EndedProgram ended = Require(RunToItsEnd(*file, command, /*keep_stderr=*/!quiet));
-    AfterProgramEnds(ended);
+    ExportSettings();
+    NoteWhereLogStands();
+    const ObserverProcess observer(Require(FindOwnFile("dwell-observer")), log, exec);
+    for (const std::string& warning : observer.warnings()) Warn(warning);
+    const bool is_watched = !observer.address().empty();
+    if (is_watched) {
+      setenv(preload::ObserverAddress::kVariable, observer.address().c_str(), 1);
+      Require(PreloadShim(/*full=*/!wrap.empty()));
+    } else {
+      Warn(format::Printable(command[0]) + " runs without being watched");
+    }
+
+    if (exec) {
+      observer.TellOfStart(getpid());
+      Become(*file, command);
+    }
+    const EndedProgram ended = Require(RunToItsEnd(*file, command, /*keep_stderr=*/!quiet,
+                                                   [&](pid_t pid) { observer.TellOfStart(pid); }));
+    if (is_watched &&
+        !observer.TellOfEnd(ended.pid, ended.wait_status, stop_deadline + kTimeForObserver)) {
+      Warn("the observer has died or hangs, so the log is not complete");
+    }
+    if (is_watched && !quiet) Conclude();
     EndLike(ended.wait_status);
   }
 
-  // Sets up all that watches the program, with --exec too. The program gets this process's
-  // variables as they are on return, and its signals and descriptors are still the caller's.
-  void BeforeProgramStarts() {
-    ExportSettings();
+  void NoteWhereLogStands() {
     began_us = absl::ToUnixMicros(absl::Now());
     std::error_code error;
     // A name such as /dev/stdout means something else once this process has given that up.
     log_file = std::filesystem::canonical(log, error);
     log_size_before = std::filesystem::file_size(log_file, error);
-    Require(PreloadShim(/*full=*/!wrap.empty()));
   }
 
-  // The first process has ended, though others may live on. The report needs the log to be
-  // complete.
-  void AfterProgramEnds(const EndedProgram& /*ended*/) const {
+  // The first process has ended, though others may live on.
+  void Conclude() const {
     std::error_code error;
-    if (quiet || !std::filesystem::is_regular_file(log_file, error)) return;
+    if (!std::filesystem::is_regular_file(log_file, error)) return;
     if (std::filesystem::file_size(log_file, error) != log_size_before) return PrintReport();
     Warn(
         fmt::format("{} has not waited in epoll_wait, poll or select. If it went on in the "
@@ -84,7 +102,7 @@ struct RunCommand {
                     format::Printable(command[0]), format::Printable(log)));
   }
 
-  // Whatever the shim would refuse is refused here, before the daemon starts.
+  // Whatever the observer would refuse is refused here, before the daemon starts.
   void ExportSettings() {
     if (const char* inherited = std::getenv("DWELL_CONFIG"); inherited && settings.empty())
       settings = inherited;
@@ -96,6 +114,7 @@ struct RunCommand {
     if (!wrap.empty()) setenv("DWELL_WRAP", absl::StrJoin(wrap, ",").c_str(), 1);
     Options options;
     Require(ApplyVariables(options));
+    stop_deadline = options.limits.stop_deadline;
     if (log.empty()) log = options.log.path;
     ExportPath("DWELL_LOG", log);
     ExportPath("DWELL_SOCKET", options.control.socket);
@@ -138,6 +157,7 @@ struct RunCommand {
   bool exec = false;
   std::vector<std::string> command;
 
+  std::chrono::nanoseconds stop_deadline{};
   std::int64_t began_us = 0;
   std::string log_file;
   std::uintmax_t log_size_before = 0;

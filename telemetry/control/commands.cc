@@ -92,9 +92,9 @@ std::string Commands::Stats(const Request& request) {
   format::StatsReply reply;
   if (const std::optional<std::chrono::nanoseconds> ends_in = EndTimedModes())
     reply.mode_ends_in_us = format::InUs(*ends_in);
-  const LiveView view =
-      LiveView::Take(state_, request.window ? Period::kWindow : Period::kLifetime);
+  LiveView view = LiveView::Take(state_, request.window ? Period::kWindow : Period::kLifetime);
   const std::vector<std::shared_ptr<WatchedProcess>> processes = state_.processes.All();
+  if (setup_.place == RunSetup::Place::kOutside) view.processes = processes;
 
   // A service goes by the name of its oldest process.
   const ProcessIdentity& oldest = processes.empty() ? setup_.identity : processes[0]->identity();
@@ -106,8 +106,7 @@ std::string Commands::Stats(const Request& request) {
   reply.uptime_us = format::InUs(std::chrono::nanoseconds(setup_.os.MonotonicNs() - began_ns_));
   reply.period = request.window ? "window" : "lifetime";
   FillStatsReply(view, request.bins, state_.names, clock_, reply);
-  for (const auto& process : processes) {
-    if (setup_.place == RunSetup::Place::kEmbedded) break;
+  for (const auto& process : view.processes) {
     const Statistics::Counts counts = state_.statistics.CountsOf(process->index());
     reply.processes.push_back({process->identity().pid, process->identity().program,
                                process->run_identity().run, counts.events, counts.slow});

@@ -13,6 +13,7 @@
 
 #include "telemetry/format/text.h"
 #include "telemetry/os/real_os.h"
+#include "telemetry/preload/observer_address.h"
 
 namespace dwell::internal {
 namespace {
@@ -33,6 +34,16 @@ Descriptor LockFolderOf(const std::string& path) {
     RealOs().Sleep(std::chrono::microseconds(500));
   }
   return lock;
+}
+
+// Under `dwell run`, a host that embeds dwell takes the socket over from the observer outside it.
+bool LeadsToOutsideObserver(int connection) {
+  preload::ObserverAddress observer;
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return observer.ReadFromVariable() &&
+         getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         static_cast<std::uint64_t>(peer.pid) == observer.pid;
 }
 
 }  // namespace
@@ -62,7 +73,8 @@ absl::Status Listener::Listen(const std::string& path) {
   if (lstat(path.c_str(), &file) == 0) {
     if (!S_ISSOCK(file.st_mode)) return failure("a file that is not a socket is there");
     const Descriptor probe = NewSocket();
-    if (connect(probe.get(), name, sizeof address) == 0 || errno != ECONNREFUSED) {
+    if (connect(probe.get(), name, sizeof address) == 0 ? !LeadsToOutsideObserver(probe.get())
+                                                        : errno != ECONNREFUSED) {
       return failure("another process is using it", absl::StatusCode::kAlreadyExists);
     }
     unlink(path.c_str());

@@ -11,7 +11,8 @@ namespace {
 constexpr std::size_t kMaxListedInFlight = 64;
 
 std::vector<format::ListedSlow> Listed(const std::vector<SlowList::Entry>& entries,
-                                       const Names& names, const RecordClock& clock) {
+                                       const Names& names, const RecordClock& clock,
+                                       bool merges_processes) {
   std::vector<format::ListedSlow> listed;
   listed.reserve(entries.size());
   for (const SlowList::Entry& entry : entries) {
@@ -19,7 +20,7 @@ std::vector<format::ListedSlow> Listed(const std::vector<SlowList::Entry>& entri
     const Tick age_ticks = std::max(Now(), event.begin) - event.begin;
     listed.push_back(
         {{event.id.resource(), names.Of(event.id.type()), entry.thread_index, event.seq,
-          clock.Us(age_ticks)},
+          clock.Us(age_ticks), merges_processes ? entry.run : std::string_view()},
          clock.Utc(event.begin),
          entry.delay_ticks ? std::optional(clock.Us(*entry.delay_ticks)) : std::nullopt,
          clock.Us(event.cost_ticks),
@@ -73,9 +74,13 @@ void FillStatsReply(const LiveView& view, bool with_bins, const Names& names,
                                event.tid,
                                clock.Us(event.threshold_ticks),
                                event.open_bucket ? names.Of(*event.open_bucket) : ""});
+    for (const auto& process : view.processes) {
+      if (process->index() == event.process)
+        reply.in_flight.back().run = process->run_identity().run;
+    }
   }
-  reply.latest = Listed(view.slow.latest, names, clock);
-  reply.worst = Listed(view.slow.worst, names, clock);
+  reply.latest = Listed(view.slow.latest, names, clock, !view.processes.empty());
+  reply.worst = Listed(view.slow.worst, names, clock, !view.processes.empty());
   for (std::size_t i = 0; i < view.slow.verdicts.size(); ++i)
     reply.verdicts.emplace_back(format::kVerdictNames[i], view.slow.verdicts[i]);
   reply.health = view.health;

@@ -24,6 +24,8 @@ struct LiveView {
   double oldest_running_us = 0;
   SlowList::Contents slow;
   format::LiveHealth health;
+  std::vector<std::shared_ptr<WatchedProcess>>
+      processes;  // Only for `dwell run`, which merges them.
 };
 
 format::LiveHealth HealthOf(const RunState& state);

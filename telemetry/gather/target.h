@@ -27,6 +27,9 @@ class Target {
     return os_.ReadFile("/proc/" + (pid_ == kSelf ? "self" : std::to_string(pid_)) + "/" + name);
   }
 
+  // False if the thread has ended without closing its events, as only another process's can.
+  virtual bool HasThread(int /*tid*/) const { return true; }
+
   virtual std::shared_ptr<const ModuleMap> Modules() {
     return std::make_shared<ModuleMap>(ModuleMap::OfThisProcess());
   }

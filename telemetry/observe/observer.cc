@@ -78,7 +78,6 @@ void Observer::NoticeNewProcess() {
 
 // For the two threads that open files all the time.
 void Observer::TakeOwnDescriptorTable() const {
-  if (setup_->place == RunSetup::Place::kOutside) ClaimDescriptorTable();
   if (setup_->allowed.Allows(DoubtfulCall::kCloseRange)) LeaveHostsDescriptorTable();
 }
 

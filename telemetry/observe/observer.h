@@ -44,8 +44,6 @@ class Observer : public std::enable_shared_from_this<Observer> {
   void Request(Reporter::Task task);
   // Tells the scanner and the gatherer at once of a process that was added.
   void NoticeNewProcess();
-  // Null unless a control socket was asked for.
-  ControlServer* control() { return control_ ? &*control_ : nullptr; }
 
  private:
   // A thread, and how it is woken and stopped.

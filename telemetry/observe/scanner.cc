@@ -41,6 +41,7 @@ Scanner::Findings Scanner::Round() noexcept {
                    segment.header().doorbell.has_work.exchange(0) != 0 || segment.NeedsPreparing()};
   const Tick elapsed_ticks = Now() - now_;
   now_ += elapsed_ticks;
+  segment.header().coarse_clock.Advance(now_);
   for_baselines_.Earn(elapsed_ticks, kBaselineShare, 2 * ms_);
   for_long_events_.Earn(elapsed_ticks, kLongEventShare, 10 * ms_);
   rest_ticks_ = interval_ticks_ = state_.rate.Ticks(state_.settings.ScanInterval());

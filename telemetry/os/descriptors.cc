@@ -26,7 +26,8 @@ constinit std::atomic<int> listed{0};
 constinit std::atomic<int> descriptor_budget{0};
 // A host that has closed its stdin or stdout must not find our file there.
 constexpr int kDescriptorFloor = STDERR_FILENO + 1;
-DWELL_THREAD_LOCAL bool has_own_table = false;
+DWELL_THREAD_LOCAL bool has_left_hosts_table = false;
+constinit std::atomic<bool> has_no_host{false};
 
 int Allowance(Purpose purpose) {
   const int budget = descriptor_budget.load(std::memory_order_relaxed);
@@ -59,7 +60,7 @@ bool Matches(const Listing& listing, int fd) {
 }
 
 int AboveFloor(int fd) {
-  if (fd < 0 || fd >= kDescriptorFloor || has_own_table) return fd;
+  if (fd < 0 || fd >= kDescriptorFloor || HasOwnDescriptorTable()) return fd;
   const int moved = fcntl(fd, F_DUPFD_CLOEXEC, kDescriptorFloor);
   syscall(SYS_close, fd);
   return moved < 0 ? -EMFILE : moved;
@@ -94,12 +95,12 @@ int OpenAboveFloor(const std::string& path, int flags) noexcept {
 
 void LeaveHostsDescriptorTable() noexcept {
   constexpr unsigned kUnshare = 2;  // CLOSE_RANGE_UNSHARE, from Linux 5.9.
-  has_own_table = syscall(kCloseRangeCall, 0, ~0U, kUnshare) == 0;
+  has_left_hosts_table = syscall(kCloseRangeCall, 0, ~0U, kUnshare) == 0;
 }
 
-void ClaimDescriptorTable() noexcept { has_own_table = true; }
+void ClaimDescriptorTable() noexcept { has_no_host.store(true); }
 
-bool HasOwnDescriptorTable() noexcept { return has_own_table; }
+bool HasOwnDescriptorTable() noexcept { return has_left_hosts_table || has_no_host.load(); }
 
 int DescriptorBudget(int wanted) noexcept {
   rlimit limit{};
@@ -110,7 +111,7 @@ int DescriptorBudget(int wanted) noexcept {
 void SetDescriptorBudget(int budget) noexcept { descriptor_budget.store(budget); }
 
 bool HasDescriptorFor(Purpose purpose) noexcept {
-  return has_own_table || listed.load() < Allowance(purpose);
+  return HasOwnDescriptorTable() || listed.load() < Allowance(purpose);
 }
 
 int OpenDescriptors() noexcept { return listed.load(); }
@@ -128,7 +129,7 @@ void CloseDescriptorsInChild() noexcept {
 Descriptor::Descriptor(int fd, Purpose purpose) noexcept {
   fd = AboveFloor(fd);
   if (fd < 0) return;
-  if (has_own_table || (slot_ = List(fd, purpose)) >= 0) {
+  if (HasOwnDescriptorTable() || (slot_ = List(fd, purpose)) >= 0) {
     fd_ = fd;
   } else {
     syscall(SYS_close, fd);
@@ -149,7 +150,7 @@ bool Descriptor::IsStillOurs() const noexcept {
 void Descriptor::Close() noexcept {
   if (fd_ < 0) return;
   // An unlisted number means another file, the host's, on any thread but the one that opened it.
-  const bool ours = slot_ < 0 ? has_own_table : IsStillOurs();
+  const bool ours = slot_ < 0 ? HasOwnDescriptorTable() : IsStillOurs();
   if (slot_ >= 0) Unlist(listings[std::exchange(slot_, -1)]);
   if (ours) syscall(SYS_close, fd_);
   fd_ = -1;
@@ -159,13 +160,13 @@ int ListedKernel::Open(const perf_event_attr& attr, int tid, int group_fd) noexc
   if (!may_open_) return -EPERM;
   if (!HasDescriptorFor(Purpose::kCounter)) return -EMFILE;
   const int fd = AboveFloor(kernel_.Open(attr, tid, group_fd));
-  if (fd < 0 || has_own_table || List(fd, Purpose::kCounter) >= 0) return fd;
+  if (fd < 0 || HasOwnDescriptorTable() || List(fd, Purpose::kCounter) >= 0) return fd;
   kernel_.Close(fd);
   return -EMFILE;
 }
 
 void ListedKernel::Close(int fd) noexcept {
-  if (has_own_table) return kernel_.Close(fd);
+  if (HasOwnDescriptorTable()) return kernel_.Close(fd);
   Listing* listing = std::find_if(std::begin(listings), std::end(listings),
                                   [fd](const Listing& each) { return Matches(each, fd); });
   if (listing != std::end(listings)) Unlist(*listing);

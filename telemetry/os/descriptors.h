@@ -36,7 +36,7 @@ int OpenAboveFloor(const std::string& path, int flags) noexcept;
 // Gives the calling thread an empty table of its own, where the kernel can. What it opens then
 // never takes a number from the host, and the host cannot close it, so it is not listed.
 void LeaveHostsDescriptorTable() noexcept;
-// For a thread of a process that has no host in it.
+// The same for all threads of a process that has no host in it.
 void ClaimDescriptorTable() noexcept;
 bool HasOwnDescriptorTable() noexcept;
 bool HasDescriptorFor(Purpose purpose) noexcept;

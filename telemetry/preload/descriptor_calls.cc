@@ -15,6 +15,7 @@
 #include <cstring>
 
 #include "telemetry/preload/fortified.h"
+#include "telemetry/preload/observer_address.h"
 #include "telemetry/preload/wrapper.h"
 
 namespace dwell::preload {
@@ -69,37 +70,17 @@ int Received(int count, mmsghdr* messages) {
 }
 
 DWELL_INLINE int Close(const auto& call, int fd) {
-  // The program never opened the spare descriptor, so to the program it is not open.
-  if (fd >= 0 && SpareDescriptorIn(fd, fd) == fd) {
-    errno = EBADF;
-    return -1;
-  }
-  // The engine reads the kind first.
-  const auto forget_and_close = [&] {
-    Forget(fd);
-    return call();
-  };
-  return Transfer(Call{forget_and_close, call.caller, call.stack}, fd, /*is_write=*/true);
+  const bool timed = InTurn();
+  CallStamp stamp;
+  if (timed) BeginClose(stamp, fd, call.caller);
+  Forget(fd);
+  return timed ? ForwardAndEnd<EndCall>(call, stamp) : call();
 }
 
-DWELL_FIND_NEXT(close_range, "close_range");
-
-int CloseRange(unsigned first, unsigned last, int flags) {
-  const auto next = DWELL_NEXT(close_range);
-  if ((flags & CLOSE_RANGE_CLOEXEC) != 0 || first > last) return next(first, last, flags);
-  if (!in_vfork_child) ForgetKinds(first, last);
-  const int spare = SpareDescriptorIn(first, last);
-  if (spare < 0) return next(first, last, flags);
-  const auto kept = static_cast<unsigned>(spare);
-  const int below = first < kept ? next(first, kept - 1, flags) : 0;
-  return below == 0 && kept < last ? next(kept + 1, last, flags) : below;
-}
-
-DWELL_INLINE void CloseFrom(const auto& call, int lowest) {
-  const unsigned first = lowest < 0 ? 0 : lowest;
-  if (SpareDescriptorIn(first, UINT_MAX) >= 0 && CloseRange(first, UINT_MAX, 0) == 0) return;
-  if (!in_vfork_child) ForgetKinds(first, UINT_MAX);
-  call();
+DWELL_INLINE auto CloseRange(const auto& call, unsigned first, unsigned last, int flags) {
+  if ((flags & CLOSE_RANGE_CLOEXEC) == 0 && first <= last && !in_vfork_child)
+    ForgetKinds(first, last);
+  return call();
 }
 
 }  // namespace
@@ -162,6 +143,7 @@ DWELL_WRAP(dup3, (fd, copy, flags), Copied(call(), fd));
     va_start(rest, command);                                                               \
     void* argument = va_arg(rest, void*);                                                  \
     va_end(rest);                                                                          \
+    if (command == kStandAsideCommand) StandAside();                                       \
     const int result = DWELL_NEXT(name)(fd, command, argument);                            \
     return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? Copied(result, fd) : result; \
   }                                                                                        \
@@ -171,9 +153,7 @@ DWELL_WRAP_FCNTL(fcntl);
 DWELL_WRAP_FCNTL(fcntl64);
 
 DWELL_WRAP(close, (fd), Close(call, fd));
-DWELL_WRAP(closefrom, (lowest), CloseFrom(call, lowest));
-DWELL_WRAP_BY_HAND(close_range, (unsigned first, unsigned last, int flags)->int) {
-  return CloseRange(first, last, flags);
-}
+DWELL_WRAP(closefrom, (lowest), CloseRange(call, lowest < 0 ? 0 : lowest, UINT_MAX, 0));
+DWELL_WRAP(close_range, (first, last, flags), CloseRange(call, first, last, flags));
 
 }  // namespace dwell::preload

@@ -16,7 +16,11 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
+
+#include "dwell/internal/linkage.h"
+#include "telemetry/segment/service.h"
 
 namespace dwell::preload {
 
@@ -36,10 +40,25 @@ enum class CallKind : std::uint8_t {
   kAlloc,
 };
 
+inline constexpr std::size_t kCallKindCount = static_cast<std::size_t>(CallKind::kAlloc) + 1;
+
 // The engine's notes on one call, on the wrapper's stack. A Begin gets it uninitialised.
 struct CallStamp {
-  std::uint64_t opaque[4];
+  enum class Role : std::uint8_t { kUntimed, kCall, kUnknownTransfer, kLoopsWait };
+
+  Role role;
+  CallKind kind;
+  bool is_write;
+  int fd;
+  std::uint32_t outer_bucket;
+  const void* frame;
+  std::uint64_t seq;
+  std::uint64_t unclaimed_ticks;
+  const void* caller;
 };
+
+// Set while the child of a vfork runs on this thread's memory.
+extern constinit DWELL_THREAD_LOCAL bool in_vfork_child;
 
 bool InTurn() noexcept;
 
@@ -54,8 +73,19 @@ void EndCall(CallStamp& stamp) noexcept;
 void BeginCheapCall(CallStamp& stamp, CallKind kind, const void* caller) noexcept;
 void EndCheapCall(CallStamp& stamp) noexcept;
 
-// kRecv or kSend on a socket, and otherwise kFileIo. Closing counts as a write. EndCall ends it.
+// Once a turn has had many of those, the engine sets `clock`, and the wrappers only count them.
+// That clock moves every few milliseconds, and a call during which it moves is given the whole
+// step. On average that is right for a run of short calls, and a long call is sure to be found.
+struct SampledCalls {
+  const std::atomic<std::uint64_t>* clock;
+  std::uint64_t counts[kCallKindCount];
+};
+extern constinit DWELL_THREAD_LOCAL SampledCalls sampled_calls;
+void EndSampledCall(CallKind kind, std::uint64_t began_at, const void* caller) noexcept;
+
+// kRecv or kSend on a socket, and otherwise kFileIo. Closing counts as a write. EndCall ends both.
 void BeginTransfer(CallStamp& stamp, int fd, bool is_write, const void* caller) noexcept;
+void BeginClose(CallStamp& stamp, int fd, const void* caller) noexcept;
 
 // A call in which threads wait for work, such as pthread_cond_wait. It ends the turn.
 void BeginPark(CallStamp& stamp, const void* caller) noexcept;
@@ -67,14 +97,7 @@ struct Wait;  // In loop_tracker.h.
 void BeginWait(CallStamp& stamp, const Wait& wait, CallKind kind_in_handler) noexcept;
 void EndWait(CallStamp& stamp) noexcept;
 
-enum class DescriptorKind : std::uint8_t {
-  kUnknown,  // Inherited, passed over a socket, or made by a call that is not wrapped.
-  kFile,     // Whatever was opened by its path.
-  kSocket,
-  kPipe,
-  kEvent,  // An eventfd, a timerfd or a signalfd.
-  kEpoll,
-};
+using internal::DescriptorKind;
 
 // These come in a turn or not, but never from the child of a vfork, whose descriptors are its own.
 // No `fd` is negative, but it may be as high as INT_MAX, and `last` as high as UINT_MAX.
@@ -82,8 +105,8 @@ DescriptorKind KindOf(int fd) noexcept;
 void SetKind(int fd, DescriptorKind kind) noexcept;
 void ForgetKinds(unsigned first, unsigned last) noexcept;
 
-// A descriptor in the range that the engine holds and the program must not close, or -1.
-int SpareDescriptorIn(unsigned first, unsigned last) noexcept;
+// The program embeds dwell, and so is not to be measured from outside too.
+void StandAside() noexcept;
 
 // Both come in the parent. A SIGCHLD handler can report an end before the start, and WNOWAIT the
 // same end twice. Children that libc makes for itself, as in system and daemon, are not reported.

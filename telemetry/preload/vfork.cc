@@ -10,7 +10,7 @@
 
 namespace dwell::preload {
 
-DWELL_THREAD_LOCAL bool in_vfork_child = false;
+constinit DWELL_THREAD_LOCAL bool in_vfork_child = false;
 
 #if defined(__x86_64__) || defined(__aarch64__)
 

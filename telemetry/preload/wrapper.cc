@@ -6,6 +6,8 @@
 
 namespace dwell::preload {
 
+constinit DWELL_THREAD_LOCAL SampledCalls sampled_calls = {};
+
 void* Next::Find() {
   const int saved_errno = errno;
   // dlvsym alone would pass over a library that replaces the function and has no versions, such as

@@ -23,9 +23,6 @@ namespace dwell::preload {
 
 static_assert(sizeof(long) == 8);
 
-// Set while the child of a vfork runs on this thread's memory.
-extern DWELL_THREAD_LOCAL bool in_vfork_child;
-
 // The definition that the program would have called without the shim.
 class Next {
  public:
@@ -84,7 +81,27 @@ DWELL_INLINE auto Timed(const auto& call, CallKind kind) {
   return ForwardAndEnd<EndCall>(call, stamp);
 }
 
+DWELL_INLINE auto Sampled(const auto& call, CallKind kind,
+                          const std::atomic<std::uint64_t>& clock) {
+  ++sampled_calls.counts[static_cast<std::size_t>(kind)];
+  const std::uint64_t began_at = clock.load(std::memory_order_relaxed);
+  const auto end = [&]() __attribute__((always_inline)) {
+    if (DWELL_UNLIKELY(clock.load(std::memory_order_relaxed) != began_at))
+      EndSampledCall(kind, began_at, call.caller);
+  };
+  if constexpr (std::is_void_v<decltype(call())>) {
+    call();
+    end();
+  } else {
+    const auto result = call();
+    end();
+    return result;
+  }
+}
+
 DWELL_INLINE auto TimedCheaply(const auto& call, CallKind kind) {
+  if (const auto* clock = sampled_calls.clock; DWELL_LIKELY(clock != nullptr))
+    return Sampled(call, kind, *clock);
   if (!InTurn()) return call();
   CallStamp stamp;
   BeginCheapCall(stamp, kind, call.caller);

@@ -70,6 +70,12 @@ inline void ClearFrame(OpenEvent& event) noexcept {
   event.nested_ticks = 0;
 }
 
+// The same for a frame whose thread stopped half way through changing it.
+inline void ResetFrame(OpenEvent& event) noexcept {
+  ClearFrame(event);
+  for (BucketSlot& slot : event.buckets) slot.count = 0;
+}
+
 }  // namespace dwell::internal
 
 #endif  // DWELL_TELEMETRY_RECORD_FRAMES_H_

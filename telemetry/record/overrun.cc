@@ -66,7 +66,8 @@ void CountLostEvent(Segment segment, std::size_t process, ThreadSlot* slot, Seri
   if (slot != nullptr) slot->has_losses.store(1);
 }
 
-Mailboxes::Claimed ClaimMailbox(Segment segment, Tick cost_ticks) noexcept {
+// As Mailboxes::Claim, and counts the capture that it displaces.
+static Mailboxes::Claimed ClaimMailbox(Segment segment, Tick cost_ticks) noexcept {
   const Mailboxes::Claimed claimed = segment.header().mailboxes.Claim(cost_ticks);
   if (!claimed.displaced) return claimed;
   const auto& lost = *reinterpret_cast<const CaptureHead*>(claimed.capture);
@@ -76,6 +77,27 @@ Mailboxes::Claimed ClaimMailbox(Segment segment, Tick cost_ticks) noexcept {
                    lost.event.id, &LossCounts::slow_dropped);
   }
   return claimed;
+}
+
+void CaptureSlotless(Segment segment, std::size_t process, int tid, const PastEvent& event,
+                     Tick ready_at) noexcept {
+  SegmentHeader& header = segment.header();
+  if (const Mailboxes::Claimed claimed = ClaimMailbox(segment, event.cost_ticks);
+      claimed.capture != nullptr) {
+    auto& head = *static_cast<CaptureHead*>(std::memset(claimed.capture, 0, sizeof(CaptureHead)));
+    head.process = static_cast<std::uint16_t>(process);
+    head.run_number = header.run_number.load();
+    head.thread_index = -1;
+    head.tid = tid;
+    head.event = event;
+    head.ready_at = ready_at;
+    head.other_ticks = event.cost_ticks;
+    head.threshold_ticks = header.settings.ThresholdTicks(event.id);
+    header.mailboxes.Publish(claimed, event.cost_ticks);
+  } else {
+    CountLostEvent(segment, process, nullptr, event.id, &LossCounts::slow_dropped);
+  }
+  header.doorbell.PostWork();
 }
 
 bool Overrun::Capture() noexcept {

@@ -45,8 +45,9 @@ class Overrun {
 void CountLostEvent(Segment segment, std::size_t process, ThreadSlot* slot, SeriesId id,
                     std::atomic<std::uint64_t> LossCounts::*count) noexcept;
 
-// As Mailboxes::Claim, and counts the capture that it displaces.
-Mailboxes::Claimed ClaimMailbox(Segment segment, Tick cost_ticks) noexcept;
+// Hands over a slow event that had no frame, and so has no buckets and no readings.
+void CaptureSlotless(Segment segment, std::size_t process, int tid, const PastEvent& event,
+                     Tick ready_at) noexcept;
 
 }  // namespace dwell::internal
 

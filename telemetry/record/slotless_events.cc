@@ -54,22 +54,8 @@ void EndSlotless(Ticket ticket, Tick ended_at) noexcept {
     if (ended_at - open.begin <= threshold_ticks) return;
   }
 
-  CaptureHead head{};
-  head.run_number = header.run_number.load();
-  head.thread_index = -1;
-  head.tid = run->os().ThreadId();
-  head.event = {ticket.seq, open.begin, ended_at - open.begin, open.id};
-  head.ready_at = open.ready_at;
-  head.other_ticks = head.event.cost_ticks;
-  head.threshold_ticks = threshold_ticks;
-  if (const Mailboxes::Claimed claimed = ClaimMailbox(*segment, head.event.cost_ticks);
-      claimed.capture != nullptr) {
-    std::memcpy(claimed.capture, &head, sizeof head);
-    header.mailboxes.Publish(claimed, head.event.cost_ticks);
-  } else {
-    CountLostEvent(*segment, kEmbeddedProcess, nullptr, open.id, &LossCounts::slow_dropped);
-  }
-  header.doorbell.PostWork();
+  CaptureSlotless(*segment, kEmbeddedProcess, run->os().ThreadId(),
+                  {ticket.seq, open.begin, ended_at - open.begin, open.id}, open.ready_at);
   header.doorbell.WakeIfParked(ended_at);
 }
 

@@ -48,7 +48,7 @@ ThreadSlot* ClaimSlot(Segment segment, std::size_t process, int tid) noexcept {
   if (slot == nullptr) slot = TakeOver(segment, SlotOwner::kNobody, process);
   if (slot == nullptr) slot = MakeSlot(segment, process);
   if (slot == nullptr) return nullptr;
-  ClearFrame(slot->outermost);  // Its last process may have died in an event.
+  ResetFrame(slot->outermost);  // Its last process may have died in an event.
   slot->run_number = 0;
   slot->checked_at.store(ThreadSlot::kLongAgo);
   slot->generation.fetch_add(1);

@@ -33,6 +33,8 @@ ProfileReporter::Receipt::~Receipt() {
 template <typename GoesOn, typename Take>
 bool ProfileReporter::Drain(ThreadSlot& slot, const GoesOn& goes_on, const Take& take) {
   CaptureRing& ring = slot.profile_ring;
+  if (!ring.empty() && context_.state.processes.IsAwaited(SlotOwner::Process(slot.owner.load())))
+    return true;
   const std::span<const char> memory =
       ring.empty() ? std::span<char>() : context_.state.segment.MemoryOf(ring);
   for (std::size_t left = memory.size() / sizeof(CaptureHead); left > 0; --left) {

@@ -209,9 +209,13 @@ void Reporter::TellOfLimit() {
                                 : "the memory that `dwell run` shares with the service is used up";
   const std::string text =
       limit + ". Events past it are counted as unrecorded, and slow ones still get a record";
+  WriteNotice(text);
+  told_of_limit_ = true;
+}
+
+void Reporter::WriteNotice(const std::string& text) {
   context_.Say(text);
   WriteNote(Note::Of(Note::Kind::kMark, "dwell: " + text, Now()));
-  told_of_limit_ = true;
 }
 
 void Reporter::WriteHealth(const std::shared_ptr<WatchedProcess>& process) {
@@ -238,14 +242,29 @@ void Reporter::WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bo
   }
 }
 
-void Reporter::FinishProcess(const std::shared_ptr<WatchedProcess>& process) {
+// Those that wait for the rate limit are let through: one process's, or with null all.
+void Reporter::WriteAllCaptures(const WatchedProcess* waiting_of) {
   const std::int64_t now_ns = context_.setup.os.MonotonicNs();
-  context_.state.statistics.CollectFromDead(process->index());
   slow_.Round({}, now_ns);
-  slow_.ReleaseWaiting(process.get());
+  slow_.ReleaseWaiting(waiting_of);
   slow_.Round({}, now_ns);
   profile_.Round(/*all=*/true);
   losses_.Collect();
+}
+
+void Reporter::Flush(std::chrono::steady_clock::time_point deadline) {
+  WriteAllCaptures(nullptr);
+  losses_.Write();
+  for (const auto& process : context_.state.processes.All()) {
+    WriteHealth(process);
+    WriteSummaries(process, /*last=*/false);
+  }
+  context_.log.WaitUntilEmpty(deadline);
+}
+
+void Reporter::FinishProcess(const std::shared_ptr<WatchedProcess>& process) {
+  context_.state.statistics.CollectFromDead(process->index());
+  WriteAllCaptures(process.get());
   WriteSummaries(process, /*last=*/true);
   WriteHealth(process);
 }

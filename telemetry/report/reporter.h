@@ -35,6 +35,10 @@ class Reporter {
   // These are for such tasks.
   const ReportContext& context() const { return context_; }
   void WriteNote(const Note& note);
+  // Tells people of something that dwell cannot do, in a readable line and in a mark.
+  void WriteNotice(const std::string& text);
+  // Writes all that has ended by now, and waits for the log until `deadline` at most.
+  void Flush(std::chrono::steady_clock::time_point deadline);
   // Writes all that is left of a process that has ended.
   void FinishProcess(const std::shared_ptr<WatchedProcess>& process);
   // Forgets it, so that another can have its index.
@@ -55,6 +59,7 @@ class Reporter {
   void AnnounceProcesses();
   void TakeNotes();
   void TellOfLimit();
+  void WriteAllCaptures(const WatchedProcess* waiting_of);
   void WriteHealth(const std::shared_ptr<WatchedProcess>& process);
   void WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bool last);
 

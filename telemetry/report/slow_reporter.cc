@@ -81,8 +81,9 @@ SlowReporter::Intake SlowReporter::Load(std::span<const char> bytes,
   const CaptureHead& head = loaded_.head();
   const bool is_recent = Now() - head.event.end() <
                          context_.state.rate.Ticks(std::chrono::nanoseconds(kEvidenceDeadlineNs));
-  if (head.scan_round < progress.scanned_round || progress.scanned_round == UINT64_MAX ||
-      !is_recent)
+  const bool is_scanned =
+      head.scan_round < progress.scanned_round || progress.scanned_round == UINT64_MAX;
+  if ((is_scanned || !is_recent) && !context_.state.processes.IsAwaited(head.process))
     return Intake::kLoaded;
   left_any_ = true;
   return Intake::kTooNew;
@@ -183,7 +184,7 @@ void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
   NoteMissing(record.gathered, gathered, head.event.begin, head.event.end());
   state.slow_list.Add({head.event, head.thread_index,
                        head.ready_at != kNoTick ? std::optional(head.delay_ticks()) : std::nullopt,
-                       record.verdict, why});
+                       record.verdict, why, std::string(process->run_identity().run)});
 
   std::string tags;
   for (const auto& [key, value] : record.tags) tags += fmt::format(", {}={}", key, value);
@@ -219,7 +220,7 @@ void SlowReporter::TellOfMissingDescriptors(const Measurement& measurement) {
 void SlowReporter::WriteStuck(const StuckEvent& stuck, bool gathered) {
   const RunningEvent& event = stuck.event;
   const std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(event.process);
-  if (process == nullptr) return;
+  if (process == nullptr || !process->target().HasThread(event.tid)) return;
   Evidence evidence;
   context_.gatherer.evidence().Update({event.thread_index, event.seq}, [&](Evidence& kept) {
     if (kept.stuck_records++ == 0) kept.first_stuck_age_ticks = event.age_ticks;

@@ -1,8 +1,10 @@
+#include <fcntl.h>
 #include <pthread.h>
 
 #include <cstdlib>
 
 #include "dwell/dwell.h"
+#include "telemetry/preload/observer_address.h"
 #include "telemetry/run/embedding.h"
 #include "telemetry/settings/settings.h"
 
@@ -43,6 +45,7 @@ absl::Status Start() {
 absl::Status Start(const Options& options) {
   if (absl::Status status = internal::CheckOptions(options); !status.ok()) return status;
   const DeferCancellation defer;
+  if (preload::ObserverAddress().ReadFromVariable()) fcntl(-1, preload::kStandAsideCommand);
   static const bool stops_at_exit = std::atexit(Stop) == 0;
   if (!stops_at_exit || !internal::Embedding::HooksWork()) {
     return absl::ResourceExhaustedError(

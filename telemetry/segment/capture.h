@@ -21,6 +21,9 @@ inline constexpr std::size_t kMaxPmuEvents = 32;
 
 // The site of a call from code whose source is unknown. Its `function` is the return address.
 inline constexpr std::uint32_t kLineOfAnAddress = UINT32_MAX;
+inline Site SiteOfCaller(const void* return_address) noexcept {
+  return {nullptr, static_cast<const char*>(return_address), kLineOfAnAddress};
+}
 
 // A place in the section of text.
 struct TextRef {

@@ -14,6 +14,7 @@
 #include "telemetry/segment/capture_ring.h"
 #include "telemetry/segment/names.h"
 #include "telemetry/segment/notes.h"
+#include "telemetry/segment/service.h"
 #include "telemetry/segment/thread_slot.h"
 
 namespace dwell::internal {
@@ -69,11 +70,15 @@ struct Doorbell {
 
 // One process that records. An embedded host is process 0.
 struct ProcessSlot {
+  static constexpr std::size_t kMaxProgramBytes = 48;
   void Count(format::HealthCounter counter, std::uint64_t amount = 1) noexcept {
     health[static_cast<std::size_t>(counter)].fetch_add(amount, std::memory_order_relaxed);
   }
 
-  std::atomic<std::int32_t> pid;  // Under `dwell run`; 0 while the slot is free.
+  // Under `dwell run`.
+  std::atomic<std::int32_t> pid;  // 0 while the slot is free.
+  char program[kMaxProgramBytes];
+  DescriptorQuestions questions;
   std::atomic<std::uint64_t> health[format::kHealthNames.size()];
   LossCounts losses;  // Of events that have no series.
 };
@@ -90,6 +95,11 @@ struct SegmentHeader {
   std::uint64_t magic;
   std::uint32_t version;
 
+  // Under `dwell run`. They come first, so that a short process touches few pages.
+  ShimSettings shim;
+  std::atomic<std::uint32_t> joins;  // Processes that took a slot since the observer last looked.
+  ProcessNotes process_notes;
+
   // Memory is handed out from `used` upwards, and never taken back.
   std::atomic<std::uint32_t> used;
   std::atomic<std::uint32_t> limit;
@@ -103,6 +113,7 @@ struct SegmentHeader {
   std::atomic<std::uint32_t> thread_count;
 
   alignas(64) std::atomic<std::uint64_t> scan_round;  // How many rounds the scanner has begun.
+  CoarseClock coarse_clock;
   alignas(64) Doorbell doorbell;
   alignas(64) SharedSettings settings;
   SharedOffset<ThreadSlot> threads[kMaxThreads];

@@ -65,8 +65,9 @@ absl::Status LogFile::Open() {
   is_stream_ = !S_ISREG(status.st_mode) || NamesADescriptor(path_);
   needs_header_ = true;
   torn_ = !is_stream_ && EndsMidLine(path_, file_.get(), status.st_size);
-  // Rotating a symbolic link would leave its target to grow.
-  if (std::error_code error; !is_stream_ && std::filesystem::is_symlink(path_, error)) {
+  // Rotating a symbolic link would leave its target to grow. One that appears later may be a trap.
+  if (std::error_code error; !std::exchange(has_opened_, true) && !is_stream_ &&
+                             std::filesystem::is_symlink(path_, error)) {
     if (std::string target = std::filesystem::canonical(path_, error); !error)
       path_ = std::move(target);
   }

@@ -66,6 +66,7 @@ class LogFile final : public spdlog::sinks::sink {
   Os& os_;
   const Hooks hooks_;
   Descriptor file_;
+  bool has_opened_ = false;
   bool is_stream_ = false;
   bool needs_header_ = true;
   bool torn_ = false;  // The last line has no end.

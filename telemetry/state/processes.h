@@ -71,6 +71,12 @@ class Processes {
     return index < kMaxProcesses ? pids_plus_one_[index].load() - 1 : kNone;
   }
 
+  // Whether a process has taken the slot in the segment, and is yet to be added here.
+  bool IsAwaited(std::size_t index) const noexcept {
+    return index < kMaxProcesses && PidOf(index) == kNone &&
+           segment_.header().processes[index].pid.load() != 0;
+  }
+
   // For a loss that is no one process's.
   void CountForOldest(format::HealthCounter counter, std::uint64_t amount = 1) noexcept;
   format::HealthCounts HealthOf(const WatchedProcess& process) const;

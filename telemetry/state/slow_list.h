@@ -26,6 +26,7 @@ class SlowList {
     std::optional<Tick> delay_ticks;
     format::Verdict verdict;
     std::string why;
+    std::string run;  // Of its process.
   };
 
   struct Contents {

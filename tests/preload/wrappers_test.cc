@@ -110,7 +110,7 @@ TEST_F(Wrappers, TheShimImportsNothingNewerThanGlibc234) {
   for (const char* shim : {DWELL_SHIM_PATH, DWELL_FULL_SHIM_PATH}) ExpectToRunOnGlibc234(shim);
 }
 
-TEST_F(Wrappers, DISABLED_TheShimNeedsOnlyLibc) {
+TEST_F(Wrappers, TheShimNeedsOnlyLibc) {
   for (const char* shim : {DWELL_SHIM_PATH, DWELL_FULL_SHIM_PATH}) ExpectToNeedOnlyLibc(shim);
 }
 

@@ -51,6 +51,8 @@ void BeginCall(CallStamp&, CallKind kind, const void*) noexcept { Trace(NameOf(k
 void EndCall(CallStamp&) noexcept { Trace(")"); }
 void BeginCheapCall(CallStamp&, CallKind kind, const void*) noexcept { Trace(NameOf(kind), "["); }
 void EndCheapCall(CallStamp&) noexcept { Trace("]"); }
+void EndSampledCall(CallKind, std::uint64_t, const void*) noexcept {}
+void BeginClose(CallStamp&, int fd, const void*) noexcept { Trace("close ", fd, "("); }
 void BeginPark(CallStamp&, const void*) noexcept { Trace("park<"); }
 void EndPark(CallStamp&) noexcept { Trace(">"); }
 
@@ -82,7 +84,7 @@ void ForgetKinds(unsigned first, unsigned last) noexcept {
   if (last != first) Trace("-", last);
 }
 
-int SpareDescriptorIn(unsigned, unsigned) noexcept { return -1; }
+void StandAside() noexcept {}
 
 void NoteSpawned(pid_t child) noexcept { Trace(" spawned ", child); }
 void NoteChildEnded(pid_t child, int status) noexcept { Trace(" ended ", child, ":", status); }

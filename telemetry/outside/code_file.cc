@@ -1,0 +1,120 @@
+#include "telemetry/outside/code_file.h"
+
+#include <cxxabi.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <gelf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "telemetry/format/text.h"
+#include "telemetry/gather/modules.h"
+
+namespace dwell::outside {
+namespace {
+
+using internal::Descriptor;
+using internal::Purpose;
+
+constexpr std::size_t kLargestNotes = 4096;
+constexpr std::size_t kLargestSymbolTable = 32 << 20;
+constexpr std::size_t kLongestName = 512;
+
+Elf* BeginElf(int fd) {
+  elf_version(EV_CURRENT);
+  return elf_begin(fd, ELF_C_READ, nullptr);  // Not mapped, since its owner could shrink it.
+}
+
+// O_PATH reads nothing and wakes no device. A file system that stacks on others, as a container's
+// does, shows another device in the map; then only a file that is open to all will do.
+Descriptor OpenIfMapped(const std::string& path, const Mapping& mapping) {
+  const Descriptor found(open(path.c_str(), O_PATH | O_CLOEXEC), Purpose::kService);
+  struct stat file {};
+  if (!found || fstat(found.get(), &file) != 0 || !S_ISREG(file.st_mode) ||
+      file.st_ino != mapping.inode ||
+      (file.st_dev != mapping.device && (file.st_mode & S_IROTH) == 0)) {
+    return {};
+  }
+  return {
+      open(fmt::format("/proc/self/fd/{}", found.get()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+      Purpose::kService};
+}
+
+bool IsOfReasonableSize(Elf* elf, std::size_t section) {
+  GElf_Shdr header{};
+  return gelf_getshdr(elf_getscn(elf, section), &header) != nullptr &&
+         header.sh_size <= kLargestSymbolTable && (header.sh_flags & SHF_COMPRESSED) == 0;
+}
+
+std::string Demangled(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text != nullptr ? std::string(format::CutAtCharacter(text.get(), kLongestName)) : name;
+}
+
+}  // namespace
+
+CodeFile::CodeFile(Descriptor file) : file_(std::move(file)), elf_(BeginElf(file_.get()), elf_end) {
+  GElf_Phdr part{};
+  for (int i = 0; gelf_getphdr(elf_.get(), i, &part) != nullptr; ++i) {
+    if (part.p_type == PT_LOAD && (part.p_flags & PF_X) != 0)
+      parts_.push_back({part.p_offset, part.p_filesz, part.p_vaddr});
+    if (part.p_type != PT_NOTE || !build_id_.empty()) continue;
+    std::string notes(std::min<std::size_t>(part.p_filesz, kLargestNotes), '\0');
+    if (pread(file_.get(), notes.data(), notes.size(), static_cast<off_t>(part.p_offset)) > 0) {
+      build_id_ = internal::ModuleMap::BuildIdIn(notes, part.p_align);
+    }
+  }
+}
+
+std::optional<std::uint64_t> CodeFile::BiasOf(const Mapping& mapping) const {
+  for (const CodePart& part : parts_) {
+    if (part.file_offset + part.size > mapping.file_offset &&
+        part.file_offset < mapping.file_offset + (mapping.end - mapping.begin)) {
+      return mapping.begin - mapping.file_offset + part.file_offset - part.address;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string CodeFile::FunctionAt(std::uint64_t address) const {
+  const internal::MutexLock lock(mutex_);
+  Elf* elf = elf_.get();
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header{};
+    if (gelf_getshdr(section, &header) == nullptr ||
+        (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB) ||
+        !IsOfReasonableSize(elf, elf_ndxscn(section)) || !IsOfReasonableSize(elf, header.sh_link)) {
+      continue;
+    }
+    Elf_Data* symbols = elf_getdata(section, nullptr);
+    GElf_Sym symbol{};
+    for (int i = 0; gelf_getsym(symbols, i, &symbol) != nullptr; ++i) {
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || address - symbol.st_value >= symbol.st_size)
+        continue;
+      const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
+      if (name != nullptr)
+        return Demangled(std::string(format::CutAtCharacter(name, kLongestName)));
+    }
+  }
+  return "";
+}
+
+std::shared_ptr<const CodeFile> CodeFiles::Open(int pid, const Mapping& mapping) {
+  const internal::MutexLock lock(mutex_);
+  const std::pair key(mapping.device, mapping.inode);
+  if (const auto known = files_.find(key); known != files_.end() && !known->second.expired())
+    return known->second.lock();
+
+  // The path is as the observer would write it, unless the process has other mounts.
+  Descriptor file = OpenIfMapped(mapping.path, mapping);
+  if (!file) file = OpenIfMapped(fmt::format("/proc/{}/root{}", pid, mapping.path), mapping);
+  if (!file) return nullptr;
+  std::erase_if(files_, [](const auto& each) { return each.second.expired(); });
+  auto opened = std::make_shared<const CodeFile>(std::move(file));
+  files_[key] = opened;
+  return opened;
+}
+
+}  // namespace dwell::outside

@@ -1,0 +1,125 @@
+#include "telemetry/outside/other_process.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+namespace dwell::outside {
+namespace {
+
+using internal::DescriptorKind;
+using internal::ModuleMap;
+
+constexpr int kNoSuchPid = INT_MAX - 1;
+// Reading the map holds up a process that is changing it, so a storm of records shares one reading.
+constexpr std::chrono::seconds kModulesKeptFor{1};
+constexpr std::size_t kMaxModules = 1024;
+// With --exec, the first process is a little older than its observer.
+constexpr std::uint64_t kLaunchHundredths = 1000;
+
+// For one whose map is closed to the observer, which then cannot read anything that is private.
+bool MayBeOfTheService(const ProcessStat& stat) {
+  static const std::uint64_t kOwnStart =
+      ProcessStat::Read(getpid()).value_or(ProcessStat()).started_at;
+  return stat.started_at + kLaunchHundredths >= kOwnStart;
+}
+
+}  // namespace
+
+std::unique_ptr<OtherProcess> OtherProcess::Find(Os& os, int pid, const SharedSegment& shared,
+                                                 CodeFiles& files) {
+  MemoryMap map(pid);
+  const std::optional<ProcessStat> stat = ProcessStat::Read(pid);
+  const std::vector<Mapping> mappings = map.Read();
+  const bool has_segment = std::any_of(mappings.begin(), mappings.end(), [&](const Mapping& each) {
+    return shared.Is(each.device, each.inode);
+  });
+  // The map of a process whose first thread has ended reads as empty.
+  const bool is_unreadable = map.was_refused() || (stat && stat->state == 'Z');
+  const bool is_ours =
+      stat && pid != getpid() && (has_segment || (is_unreadable && MayBeOfTheService(*stat)));
+
+  auto process =
+      is_ours ? std::make_unique<OtherProcess>(os, pid, stat->started_at, std::move(map), files)
+              : std::make_unique<OtherProcess>(os, kNoSuchPid, 0, MemoryMap(kNoSuchPid), files);
+  // Now, since it may be gone by the time of its first record.
+  const internal::MutexLock lock(process->mutex_);
+  process->TakeModulesFrom(is_ours ? mappings : std::vector<Mapping>());
+  return process;
+}
+
+// The map first: a process lets go of its memory after it begins to exit, and before it is a
+// zombie.
+OtherProcess::State OtherProcess::Look() const {
+  const bool has_its_memory = map_.IsInUse();
+  const std::optional<ProcessStat> stat = ProcessStat::Read(pid());
+  if (!stat || stat->started_at != started_at_) return State::kGone;
+  if (stat->has_ended()) return State::kZombie;
+  if (has_its_memory || !map_.is_open()) return State::kRunning;
+  return stat->is_exiting ? State::kZombie : State::kReplaced;
+}
+
+bool OtherProcess::HasThread(int tid) const {
+  const std::optional<ProcessStat> thread = ProcessStat::Read(pid(), tid);
+  return thread && !thread->is_exiting && Look() == State::kRunning;
+}
+
+// By the link's text, since following it could wait for a file system.
+DescriptorKind OtherProcess::KindOf(int fd) const {
+  char text[32];
+  const ssize_t size =
+      readlink(fmt::format("/proc/{}/fd/{}", pid(), fd).c_str(), text, sizeof text);
+  if (size < 0 && errno == ENOENT) return DescriptorKind::kUnknown;
+  const std::string_view link(text, std::max<ssize_t>(size, 0));
+  if (link.starts_with("socket:")) return DescriptorKind::kSocket;
+  if (link.starts_with("pipe:")) return DescriptorKind::kPipe;
+  if (link == "anon_inode:[eventpoll]") return DescriptorKind::kEpoll;
+  return link.starts_with("anon_inode:") ? DescriptorKind::kEvent : DescriptorKind::kFile;
+}
+
+void OtherProcess::TakeModulesFrom(const std::vector<Mapping>& mappings) {
+  std::vector<ModuleMap::Module> modules;
+  std::map<std::string, std::shared_ptr<const CodeFile>> files_by_path;
+  std::uint64_t file_begin = 0;
+  for (const Mapping& mapping : mappings) {
+    if (mapping.file_offset == 0) file_begin = mapping.begin;
+    if (!mapping.is_code || modules.size() == kMaxModules) continue;
+    ModuleMap::Module module{.path = mapping.path,
+                             .bias = file_begin,
+                             .code_begin = mapping.begin,
+                             .code_end = mapping.end};
+    if (const std::shared_ptr<const CodeFile> file = files_.Open(pid(), mapping)) {
+      // An upgrade has replaced it since it was opened.
+      if (constexpr std::string_view kGone = " (deleted)"; module.path.ends_with(kGone)) {
+        module.path.resize(module.path.size() - kGone.size());
+      }
+      module.build_id = file->build_id();
+      module.bias = file->BiasOf(mapping).value_or(file_begin);
+      files_by_path[module.path] = file;
+    }
+    modules.push_back(std::move(module));
+  }
+  modules_ = std::make_shared<const ModuleMap>(std::move(modules));
+  files_by_path_ = std::move(files_by_path);
+}
+
+std::shared_ptr<const ModuleMap> OtherProcess::Modules() {
+  const internal::MutexLock lock(mutex_);
+  if (const auto now = std::chrono::steady_clock::now(); now - read_at_ > kModulesKeptFor) {
+    read_at_ = now;
+    const std::vector<Mapping> mappings = map_.Read();
+    if (map_.IsInUse()) TakeModulesFrom(mappings);  // Or else the reading may have been cut short.
+  }
+  return modules_;
+}
+
+std::string OtherProcess::FunctionAt(const ModuleMap::Module& module, std::uint64_t offset) {
+  const internal::MutexLock lock(mutex_);
+  const auto file = files_by_path_.find(module.path);
+  return file != files_by_path_.end() ? file->second->FunctionAt(offset) : "";
+}
+
+}  // namespace dwell::outside
