@@ -27,6 +27,9 @@ class DWELL_THREAD_SAFETY(capability("mutex")) Mutex {
     mutex_.unlock();
   }
 
+  // Tells the analysis what it cannot see from within a lambda. It checks nothing.
+  void AssumeHeld() const DWELL_THREAD_SAFETY(assert_capability()) {}
+
  private:
   std::mutex mutex_;
 };

@@ -48,6 +48,8 @@ struct Histogram {
 
 // One event type on one resource, over some stretch of time.
 struct SeriesTotals {
+  // After this, adding `other` allocates nothing.
+  void MakeRoomFor(const SeriesTotals& other);
   void Add(const SeriesTotals& other);
   EventStats ToStats(int resource, EventType type, const Names& names, TickRate rate) const;
   bool empty() const { return cells.empty(); }

@@ -7,7 +7,6 @@
 #include "telemetry/os/real_os.h"
 
 namespace dwell::internal {
-namespace {}  // namespace
 
 void SeriesReader::CopyCell(std::size_t index, Cell& cell) {
   extremes_[index].min = std::min(extremes_[index].min, cell.min.exchange(UINT64_MAX));
@@ -86,7 +85,8 @@ Histogram SeriesReader::ToHistogram(const CellCopy& copy, std::size_t bins_begin
 }
 
 // The half is marked as taken only after all that can fail.
-void SeriesReader::TakeCopy(SeriesHalf& half, SeriesTotals& fresh) {
+void SeriesReader::TakeCopy(SeriesHalf& half, Take take) {
+  SeriesTotals fresh;
   std::size_t bins_begin = 0;
   for (const CellCopy& copy : cells_) {
     if (copy.bins_end > bins_begin) fresh.cells[copy.index].Add(ToHistogram(copy, bins_begin));
@@ -94,16 +94,17 @@ void SeriesReader::TakeCopy(SeriesHalf& half, SeriesTotals& fresh) {
   }
   for (const auto& [index, amount] : amounts_)
     fresh.counts[static_cast<Counter>(index)] += amount - counters_->taken[index];
+  fresh.slow = slow_ - half.taken_slow;
+  if (!fresh.empty()) take(fresh);
 
   for (const CellCopy& copy : cells_) copy.cell->taken_total = copy.total;
   for (const NewBin& bin : bins_) *bin.taken += bin.count;
   for (const auto& [index, amount] : amounts_) counters_->taken[index] = amount;
-  fresh.slow += slow_ - std::exchange(half.taken_slow, slow_);
+  half.taken_slow = slow_;
   half.taken_version = version_;
 }
 
-SeriesTotals SeriesReader::TakeNew(Series& series, bool writer_is_dead) {
-  SeriesTotals fresh;
+void SeriesReader::TakeNew(Series& series, bool writer_is_dead, Take take) {
   for (const int side : {0, 1}) {
     SeriesHalf& half = series.halves[side];
     if (writer_is_dead && half.version.load() % 2 == 1) half.EndWrite();
@@ -113,9 +114,8 @@ SeriesTotals SeriesReader::TakeNew(Series& series, bool writer_is_dead) {
     const absl::Cleanup restore = [&] {
       series.writable.Publish(segment_.OffsetOf(series.halves[0]));
     };
-    if (Copy(half)) TakeCopy(half, fresh);
+    if (Copy(half)) TakeCopy(half, take);
   }
-  return fresh;
 }
 
 }  // namespace dwell::internal

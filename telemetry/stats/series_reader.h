@@ -6,6 +6,7 @@
 #include <chrono>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "telemetry/segment/segment.h"
 #include "telemetry/stats/histogram.h"
 
@@ -16,9 +17,12 @@ class SeriesReader {
  public:
   explicit SeriesReader(Segment segment) : segment_(segment) {}
 
-  // The whole events that were added since the last call. If the writer is known to be dead, it
-  // also takes an event that was left half written.
-  SeriesTotals TakeNew(Series& series, bool writer_is_dead = false);
+  using Take = absl::FunctionRef<void(const SeriesTotals& fresh)>;
+
+  // Hands `take` the whole events that were added since the last call, in up to two lots. A lot
+  // stays for the next call if that throws. If the writer is known to be dead, an event that was
+  // left half written is taken too.
+  void TakeNew(Series& series, bool writer_is_dead, Take take);
 
  private:
   struct NewBin {
@@ -43,7 +47,7 @@ class SeriesReader {
   bool TryCopy(SeriesHalf& half);
   void CopyCell(std::size_t index, Cell& cell);
   bool Copy(SeriesHalf& half);
-  void TakeCopy(SeriesHalf& half, SeriesTotals& fresh);
+  void TakeCopy(SeriesHalf& half, Take take);
   Histogram ToHistogram(const CellCopy& copy, std::size_t bins_begin) const;
 
   const Segment segment_;

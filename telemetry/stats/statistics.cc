@@ -1,6 +1,7 @@
 #include "telemetry/stats/statistics.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "telemetry/stats/series_reader.h"
@@ -17,19 +18,21 @@ bool ComesBefore(const EventStats& a, const EventStats& b) {
 void Statistics::Collect(const Filter& filter) {
   if (detached_) return;
   SeriesReader reader(segment_);
-  segment_.ForEachThread([&](std::size_t /*index*/, ThreadSlot& slot) DWELL_REQUIRES(mutex_) {
+  segment_.ForEachThread([&](std::size_t /*index*/, ThreadSlot& slot) {
     const std::size_t process = SlotOwner::Process(slot.owner.load());
     if (process != filter.process.value_or(process) ||
         processes_.PidOf(process) == Processes::kNone)
       return;
-    segment_.ForEachSeries(slot, [&](Series& series) DWELL_REQUIRES(mutex_) {
+    segment_.ForEachSeries(slot, [&](Series& series) {
       const SeriesId id = series.id;
       const Key key{process, id.resource(), id.type()};
       if (key.resource != filter.resource.value_or(key.resource) ||
           key.type != filter.type.value_or(key.type))
         return;
-      const SeriesTotals fresh = reader.TakeNew(series, filter.writer_is_dead);
-      if (!fresh.empty()) Add(key, fresh);
+      reader.TakeNew(series, filter.writer_is_dead, [&](const SeriesTotals& fresh) {
+        mutex_.AssumeHeld();
+        Add(key, fresh);
+      });
     });
   });
 }
@@ -38,18 +41,15 @@ void Statistics::Collect(const Filter& filter) {
 // the budget for the lines that tell of it.
 void Statistics::Add(const Key& key, const SeriesTotals& fresh) {
   const std::size_t eighths = entries_.contains(key) ? 7 : 5;
-  try {
-    if (budget_.used() + 3 * fresh.bytes() <= budget_.limit() / 8 * eighths) {
-      Entry& entry = entries_[key];
-      entry.lifetime.Add(fresh);
-      entry.window.Add(fresh);
-      entry.interval.Add(fresh);
-      return Recharge(entry);
-    }
-    segment_.header().reached_limit.store(1);
-  } catch (const std::bad_alloc&) {
-    // They are counted below, although a part of them may have gone in.
+  if (budget_.used() + 3 * fresh.bytes() <= budget_.limit() / 8 * eighths) {
+    Entry& entry = entries_[key];
+    // All that can fail comes first, so that a second try adds nothing twice.
+    const std::array periods = {&entry.lifetime, &entry.window, &entry.interval};
+    for (SeriesTotals* totals : periods) totals->MakeRoomFor(fresh);
+    for (SeriesTotals* totals : periods) totals->Add(fresh);
+    return Recharge(entry);
   }
+  segment_.header().reached_limit.store(1);
   if (const auto process = processes_.Find(key.process))
     process->Count(format::HealthCounter::kUnrecorded, fresh.events());
 }
@@ -68,7 +68,9 @@ void Statistics::DiscardNew() {
   const MutexLock lock(mutex_);
   SeriesReader reader(segment_);
   segment_.ForEachThread([&](std::size_t /*index*/, ThreadSlot& slot) {
-    segment_.ForEachSeries(slot, [&](Series& series) { reader.TakeNew(series); });
+    segment_.ForEachSeries(slot, [&](Series& series) {
+      reader.TakeNew(series, /*writer_is_dead=*/false, [](const SeriesTotals& /*fresh*/) {});
+    });
   });
 }
 
