@@ -16,7 +16,8 @@ namespace {
 
 constinit std::mutex loader_mutex;
 
-int AddModule(dl_phdr_info* info, std::size_t /*size*/, void* modules) {
+// No exception may pass through the dynamic loader, which holds a lock that the host needs.
+int AddModule(dl_phdr_info* info, std::size_t /*size*/, void* modules) noexcept try {
   ModuleMap::Module module{.path = info->dlpi_name, .bias = info->dlpi_addr};
   for (int i = 0; i < info->dlpi_phnum; ++i) {
     const ElfW(Phdr)& segment = info->dlpi_phdr[i];
@@ -31,6 +32,8 @@ int AddModule(dl_phdr_info* info, std::size_t /*size*/, void* modules) {
   }
   static_cast<std::vector<ModuleMap::Module>*>(modules)->push_back(std::move(module));
   return 0;
+} catch (const std::bad_alloc&) {
+  return 1;
 }
 
 }  // namespace
@@ -61,7 +64,7 @@ ModuleMap ModuleMap::OfThisProcess() {
   std::vector<Module> modules;
   {
     const std::lock_guard lock(loader_mutex);
-    dl_iterate_phdr(AddModule, &modules);
+    if (dl_iterate_phdr(AddModule, &modules) != 0) throw std::bad_alloc();
   }
   if (!modules.empty() && modules[0].path.empty()) modules[0].path = ExecutablePath();
   return ModuleMap(std::move(modules));

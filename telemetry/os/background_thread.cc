@@ -40,10 +40,10 @@ void* BackgroundThread::Main(void* argument) {
 
 absl::Status BackgroundThread::Start(const char* name, const ThreadPlacement& placement,
                                      const AllowedCalls& allowed, std::function<void()> body) {
-  shared_ = std::make_shared<Shared>();
-  shared_->name = name;
-  shared_->body = std::move(body);
-  auto* argument = new std::shared_ptr<Shared>(shared_);
+  const auto shared = std::make_shared<Shared>();
+  shared->name = name;
+  shared->body = std::move(body);
+  auto* argument = new std::shared_ptr<Shared>(shared);
 
   sigset_t all;
   sigset_t before;
@@ -52,12 +52,12 @@ absl::Status BackgroundThread::Start(const char* name, const ThreadPlacement& pl
   const int error = pthread_create(&thread_, nullptr, Main, argument);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error == 0) {
+    shared_ = shared;
     placement.Apply(thread_, allowed);
     return absl::OkStatus();
   }
 
   delete argument;
-  shared_ = nullptr;
   return absl::ResourceExhaustedError(
       fmt::format("cannot start the thread {}: {}", name, std::generic_category().message(error)));
 }

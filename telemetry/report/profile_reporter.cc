@@ -47,7 +47,7 @@ bool ProfileReporter::Drain(ThreadSlot& slot, const GoesOn& goes_on, const Take&
   return true;
 }
 
-void ProfileReporter::DropRest() {
+void ProfileReporter::DropRest() noexcept {
   const auto count = [this] {
     if (const auto process = context_.state.processes.Find(loaded_.head().process)) {
       context_.losses.Add({process, loaded_.head().event.id, {.profile_dropped = 1}});
@@ -88,15 +88,21 @@ bool ProfileReporter::Round(bool all) {
 
 void ProfileReporter::Add() {
   const CaptureHead& head = loaded_.head();
-  if (receipt_ != nullptr && receipt_->process->index() != head.process) Flush();
-  if (receipt_ == nullptr) {
-    std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(head.process);
-    if (process == nullptr) return;
-    receipt_ = std::make_shared<Receipt>(context_.losses);
-    receipt_->process = std::move(process);
-    lines_.reserve(batch_bytes_ + 4096);
+  const std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(head.process);
+  if (process == nullptr) return;
+  try {
+    if (receipt_ != nullptr && receipt_->process != process) Flush();
+    if (receipt_ == nullptr) {
+      receipt_ = std::make_shared<Receipt>(context_.losses);
+      receipt_->process = process;
+      lines_.reserve(batch_bytes_ + 4096);
+    }
+    receipt_->events.push_back(head.event.id);
+  } catch (const std::bad_alloc&) {
+    // The event has left its ring, and is on no receipt yet.
+    context_.losses.Add({process, head.event.id, {.profile_dropped = 1}});
+    throw;
   }
-  receipt_->events.push_back(head.event.id);
 
   const TickRate rate = context_.state.rate;
   const Measurement measurement = Measure(loaded_, no_history_, context_.setup.counters(), rate);

@@ -20,7 +20,7 @@ class ProfileReporter {
   // threads count what finds no room there. With `all`, none is left.
   bool Round(bool all);
   // Counts what is left as dropped.
-  void DropRest();
+  void DropRest() noexcept;
 
  private:
   // The events of one batch. Those that were not written are counted as it is destroyed.

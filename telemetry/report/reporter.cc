@@ -40,13 +40,20 @@ Reporter::Reporter(const ReportContext& context)
                       context.setup.options.log.summary_interval.count()) {}
 
 template <typename Step>
-void Reporter::Attempt(const Step& step) noexcept {
+bool Reporter::Attempt(const Step& step) noexcept {
   try {
     step();
+    return true;
   } catch (const std::bad_alloc&) {
     failed_ = true;
     context_.state.processes.CountForOldest(HealthCounter::kLinesDropped);
+    return false;
   }
+}
+
+template <typename Step>
+void Reporter::AttemptTwice(const Step& step) noexcept {
+  if (!Attempt(step)) Attempt(step);
 }
 
 std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
@@ -100,14 +107,16 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
   const auto halfway = deadline - (deadline - std::chrono::steady_clock::now()) / 2;
   const std::int64_t now_ns = context_.setup.os.MonotonicNs();
   context_.clock.Synchronize();
-  Attempt([&] { AnnounceProcesses(); });
-  Attempt([&] { TakeNotes(); });
+  AttemptTwice([&] { AnnounceProcesses(); });
   RunTasks();
-  Attempt([&] { slow_.Round({}, now_ns); });
-  Attempt([&] {
+  // Each failure uses up one item and counts it, so this comes to an end.
+  while (!Attempt([&] {
+    TakeNotes();
+    slow_.Round({}, now_ns);
     slow_.ReleaseWaiting(nullptr);
     slow_.Round({}, now_ns);
-  });
+  })) {
+  }
   Attempt([&] {
     while (profile_.Round(/*all=*/false) && context_.log.WaitUntilEmpty(halfway) &&
            std::chrono::steady_clock::now() < halfway) {
@@ -115,18 +124,15 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
   });
   context_.log.WaitUntilEmpty(halfway);
   context_.log.DropEventRecords();
-  Attempt([&] {
-    profile_.DropRest();
-    losses_.Collect();
-    losses_.Write();
-    TellOfLimit();
-  });
-  Attempt([&] {
-    const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
-    for (const auto& process : processes) WriteHealth(process);
-    for (const auto& process : processes) {
-      WriteSummaries(process, /*last=*/true);
-      WriteHealth(process);  // If the summaries have added to it.
+  profile_.DropRest();
+  AttemptTwice([&] { losses_.Collect(); });
+  AttemptTwice([&] { losses_.Write(); });
+  AttemptTwice([&] { TellOfLimit(); });
+  AttemptTwice([&] {
+    for (const auto& process : context_.state.processes.All()) {
+      WriteHealth(process);
+      AttemptTwice([&] { WriteSummaries(process, /*last=*/true); });
+      AttemptTwice([&] { WriteHealth(process); });  // If the summaries have added to it.
     }
   });
 

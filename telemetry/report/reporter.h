@@ -49,7 +49,10 @@ class Reporter {
 
   // Runs one step, and counts a line as lost if memory runs out in it.
   template <typename Step>
-  void Attempt(const Step& step) noexcept;
+  bool Attempt(const Step& step) noexcept;
+  // For a step that has no next round to be tried again in.
+  template <typename Step>
+  void AttemptTwice(const Step& step) noexcept;
 
   void RunTasks();
   void AnnounceProcesses();

@@ -134,11 +134,16 @@ void SlowReporter::Admit(std::int64_t now_ns) {
 
 void SlowReporter::TakeStuck(std::int64_t now_ns) {
   for (const StuckEvent& stuck : context_.scanner.stuck.TakeAll(stuck_batch_)) {
-    if (stuck_tokens_.Take(now_ns)) {
-      pending_stuck_.push_back({stuck, now_ns + kEvidenceDeadlineNs});
-    } else if (const auto process = context_.state.processes.Find(stuck.event.process)) {
-      process->Count(HealthCounter::kLinesDropped);
+    try {
+      if (stuck_tokens_.Take(now_ns)) {
+        pending_stuck_.push_back({stuck, now_ns + kEvidenceDeadlineNs});
+        continue;
+      }
+    } catch (const std::bad_alloc&) {
+      // It is counted like one past the rate limit.
     }
+    if (const auto process = context_.state.processes.Find(stuck.event.process))
+      process->Count(HealthCounter::kLinesDropped);
   }
 }
 
