@@ -70,7 +70,7 @@ void LossReporter::WriteVictims(EventKey first, const Victims& victims) {
 }
 
 void LossReporter::WriteLoss(const LossCounter::Entry& entry) {
-  LogEntry line{.lane = LogLane::kAccounts};
+  LogEntry line{.lane = LogLane::kAccounts, .rank = kLossRank};
   try {
     format::LossRecord record;
     context_.clock.Stamp(record, entry.process->run_identity(), Now());

@@ -12,14 +12,14 @@ namespace dwell::internal {
 // What the parts of the reporter share.
 struct ReportContext {
   // Queues a line that is not about one event. Its loss is counted against `process`.
-  void Post(const std::shared_ptr<WatchedProcess>& process, std::string line,
-            std::string readable = "") const {
-    log.Post({.lane = LogLane::kAccounts,
-              .lines = std::move(line),
-              .readable = std::move(readable),
-              .when_done = [process](std::size_t written) {
-                if (written == 0) process->Count(format::HealthCounter::kLinesDropped);
-              }});
+  void Post(const std::shared_ptr<WatchedProcess>& process, LogEntry entry) const {
+    entry.when_done = [process](std::size_t written) {
+      if (written == 0) process->Count(format::HealthCounter::kLinesDropped);
+    };
+    log.Post(std::move(entry));
+  }
+  void Post(const std::shared_ptr<WatchedProcess>& process, std::string line) const {
+    Post(process, LogEntry{.lane = LogLane::kAccounts, .lines = std::move(line)});
   }
   void Say(std::string readable) const {
     log.Post({.lane = LogLane::kAccounts, .readable = std::move(readable)});

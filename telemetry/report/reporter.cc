@@ -122,10 +122,19 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
            std::chrono::steady_clock::now() < halfway) {
     }
   });
-  context_.log.WaitUntilEmpty(halfway);
-  context_.log.DropEventRecords();
+  const bool is_behind = !context_.log.WaitUntilEmpty(halfway);
+  context_.log.DropAllButAccounts();
   profile_.DropRest();
   AttemptTwice([&] { losses_.Collect(); });
+  if (is_behind) {
+    // The deadline may cut the loss lines off, so one line with all their totals goes ahead. It
+    // waits a little for the record that is being written, so as to count that too.
+    context_.log.WaitUntilEmpty(halfway + (deadline - halfway) / 4);
+    AttemptTwice([&] {
+      for (const auto& process : context_.state.processes.All())
+        WriteHealth(process, /*always=*/true);
+    });
+  }
   AttemptTwice([&] { losses_.Write(); });
   AttemptTwice([&] { TellOfLimit(); });
   AttemptTwice([&] {
@@ -170,6 +179,7 @@ void Reporter::AnnounceProcesses() {
     if (accounts_.contains(process->index())) continue;
     LogEntry header{.lane = LogLane::kAccounts,
                     .lines = HeaderLine(context_.setup, context_.state, *process),
+                    .rank = kHeaderRank,
                     .when_done = [process](std::size_t written) {
                       process->has_header.store(true);
                       if (written == 0) process->Count(HealthCounter::kLinesDropped);
@@ -193,15 +203,17 @@ void Reporter::TakeNotes() {
   for (std::size_t i = 0;
        i < NoteQueue::kCapacity && context_.state.segment.header().notes.Take(note); ++i) {
     note_tokens_.Take(context_.setup.os.MonotonicNs())
-        ? WriteNote(note)
+        ? WriteNote(note, LogLane::kNotes)
         : processes.CountForOldest(HealthCounter::kLinesDropped);
   }
 }
 
-void Reporter::WriteNote(const Note& note) {
+void Reporter::WriteNote(const Note& note, LogLane lane) {
   const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
-  if (!processes.empty())
-    context_.Post(processes[0], NoteLine(context_.clock, processes[0]->run_identity(), note));
+  if (processes.empty()) return;
+  context_.Post(processes[0],
+                LogEntry{.lane = lane,
+                         .lines = NoteLine(context_.clock, processes[0]->run_identity(), note)});
 }
 
 void Reporter::TellOfLimit() {
@@ -220,14 +232,16 @@ void Reporter::TellOfLimit() {
   told_of_limit_ = true;
 }
 
-void Reporter::WriteHealth(const std::shared_ptr<WatchedProcess>& process) {
+void Reporter::WriteHealth(const std::shared_ptr<WatchedProcess>& process, bool always) {
   format::HealthRecord record;
   context_.clock.Stamp(record, process->run_identity(), Now());
   record.health = context_.state.processes.HealthOf(*process);
   // If this line is lost, that adds to the faults, and so it is tried again.
   Account& account = accounts_[process->index()];
-  if (FaultsIn(record.health) == account.faults) return;
-  context_.Post(process, format::LineOf(record));
+  if (!always && FaultsIn(record.health) == account.faults) return;
+  context_.Post(
+      process,
+      LogEntry{.lane = LogLane::kAccounts, .lines = format::LineOf(record), .rank = kHealthRank});
   account.faults = FaultsIn(record.health);
 }
 

@@ -34,7 +34,7 @@ class Reporter {
 
   // These are for such tasks.
   const ReportContext& context() const { return context_; }
-  void WriteNote(const Note& note);
+  void WriteNote(const Note& note, LogLane lane = LogLane::kAccounts);
   // Writes all that is left of a process that has ended.
   void FinishProcess(const std::shared_ptr<WatchedProcess>& process);
   // Forgets it, so that another can have its index.
@@ -58,7 +58,8 @@ class Reporter {
   void AnnounceProcesses();
   void TakeNotes();
   void TellOfLimit();
-  void WriteHealth(const std::shared_ptr<WatchedProcess>& process);
+  // Unless `always`, only if there has been a fault since the last.
+  void WriteHealth(const std::shared_ptr<WatchedProcess>& process, bool always = false);
   void WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bool last);
 
   ReportContext context_;

@@ -241,9 +241,12 @@ void SlowReporter::WriteStuck(const StuckEvent& stuck, bool gathered) {
   record.why = why;
   record.gathered = addresses.Gathered(evidence, evidence.latest_wait);
   NoteMissing(record.gathered, gathered, event.begin, Now());
-  context_.Post(process, format::LineOf(record),
-                fmt::format("stuck {} #{} (resource {}): {}", record.event, record.seq,
-                            record.resource, why));
+  context_.Post(process,
+                LogEntry{.lane = LogLane::kNotes,
+                         .lines = format::LineOf(record),
+                         .readable = fmt::format("stuck {} #{} (resource {}): {}", record.event,
+                                                 record.seq, record.resource, why),
+                         .rank = kStuckRank});
 }
 
 }  // namespace dwell::internal

@@ -29,8 +29,8 @@ LogWriter::~LogWriter() {
 }
 
 std::size_t LogWriter::MostBytesIn(LogLane lane) const {
-  return lane == LogLane::kAccounts ? budget_.limit() / 4
-                                    : std::min<std::size_t>(budget_.limit() / 8, 4 << 20);
+  if (lane == LogLane::kAccounts) return budget_.limit() / 4;
+  return std::min<std::size_t>(budget_.limit() / (lane == LogLane::kNotes ? 16 : 8), 4 << 20);
 }
 
 void LogWriter::Move(Queue::iterator entry, Queue& to) {
@@ -62,7 +62,7 @@ void LogWriter::Post(LogEntry entry) noexcept {
     lane.bytes += BytesOf(moving.front().entry);
     budget_.Take(BytesOf(moving.front().entry));
     lane.queue.splice(lane.queue.end(), moving);
-    // In the other lanes all ranks are equal, and the newest goes.
+    // Of those with the lowest rank, the newest goes.
     while (lane.bytes > MostBytesIn(which) && lane.queue.size() > 1) {
       Move(std::prev(std::min_element(lane.queue.rbegin(), lane.queue.rend(), kByRank).base()),
            moving);
@@ -95,11 +95,11 @@ bool LogWriter::DropStale() noexcept {
   return any_left;
 }
 
-void LogWriter::DropEventRecords() noexcept {
+void LogWriter::DropAllButAccounts() noexcept {
   Queue dropped;
   {
     const MutexLock lock(mutex_);
-    for (const LogLane which : {LogLane::kSlow, LogLane::kProfile}) {
+    for (const LogLane which : {LogLane::kSlow, LogLane::kNotes, LogLane::kProfile}) {
       for (Queue& queue = LaneOf(which).queue; !queue.empty();) Move(queue.begin(), dropped);
     }
   }

@@ -1,8 +1,9 @@
 // Stands between the reporter and the log, so that a slow log holds up nothing else.
 //
 // While the log keeps up, lines are written in the order in which they came. When it falls behind,
-// the lines that account for the run take turns with the costliest slow records, and the other slow
-// records are dropped after a while. Whoever posts a line always hears what became of it.
+// the lanes take turns, so that a flood of one kind of line starves no other, and each gives its
+// highest rank first. Slow records are dropped after a while, but for the costliest. Whoever posts
+// a line always hears what became of it.
 
 #ifndef DWELL_TELEMETRY_SINK_LOG_WRITER_H_
 #define DWELL_TELEMETRY_SINK_LOG_WRITER_H_
@@ -21,13 +22,21 @@
 
 namespace dwell::internal {
 
-enum class LogLane : std::uint8_t { kAccounts, kSlow, kProfile };
+enum class LogLane : std::uint8_t {
+  kAccounts,  // Headers, health, losses, summaries and notices.
+  kSlow,
+  kNotes,  // Stuck events, marks and the host's changes.
+  kProfile,
+};
+
+// The ranks above 0 outside kSlow, where an event's rank is its cost.
+enum LogRank : std::uint8_t { kStuckRank = 1, kLossRank, kHealthRank, kHeaderRank };
 
 struct LogEntry {
   LogLane lane;
   std::string lines = {};     // Without the last line's end. Only kProfile has more than one.
   std::string readable = {};  // For people.
-  std::uint64_t rank = 0;     // In kSlow, a higher one is kept first.
+  std::uint64_t rank = 0;     // A higher one is kept first.
   // Is called once, on any thread, with the number of lines written. It must not throw.
   std::function<void(std::size_t written)> when_done = {};
 };
@@ -48,8 +57,8 @@ class LogWriter {
   bool HasRoomIn(LogLane lane) const;
   // Drops the slow records that have waited too long. Returns whether any others still wait.
   bool DropStale() noexcept;
-  // Drops all that waits in kSlow and kProfile.
-  void DropEventRecords() noexcept;
+  // Drops all that waits outside kAccounts.
+  void DropAllButAccounts() noexcept;
   bool WaitUntilEmpty(std::chrono::steady_clock::time_point deadline);
 
   // For its own thread: writes one entry, and may block. False if none waits.
@@ -87,8 +96,8 @@ class LogWriter {
   Wakeup emptied_;
 
   mutable Mutex mutex_;
-  std::array<Lane, 3> lanes_ DWELL_GUARDED_BY(mutex_);
-  std::size_t last_lane_ DWELL_GUARDED_BY(mutex_) = 2;  // So the first turn is the header's.
+  std::array<Lane, 4> lanes_ DWELL_GUARDED_BY(mutex_);
+  std::size_t last_lane_ DWELL_GUARDED_BY(mutex_) = 3;  // So the first turn is the header's.
   bool writing_ DWELL_GUARDED_BY(mutex_) = false;
 };
 
