@@ -50,11 +50,7 @@ Distribution Histogram::ToDistribution(TickRate rate) const {
 }
 
 void SeriesTotals::MakeRoomFor(const SeriesTotals& other) {
-  for (const auto& [cell, histogram] : other.cells) {
-    BinRange& bins = cells[cell].bins;
-    histogram.bins.ForEach(
-        [&bins](std::size_t index, std::uint64_t /*amount*/) { bins[index] += 0; });
-  }
+  for (const auto& [cell, histogram] : other.cells) cells[cell].bins.Cover(histogram.bins);
   for (const auto& [counter, amount] : other.counts) counts.try_emplace(counter);
 }
 

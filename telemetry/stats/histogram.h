@@ -20,6 +20,13 @@ class BinRange {
  public:
   std::uint64_t& operator[](std::size_t index);
 
+  // Widens to hold all of `other`.
+  void Cover(const BinRange& other) {
+    if (other.counts_.empty()) return;
+    (*this)[other.first_];
+    (*this)[other.first_ + other.counts_.size() - 1];
+  }
+
   std::size_t bytes() const { return counts_.capacity() * sizeof(std::uint64_t); }
 
   // Calls visit(index, count) for each bin that isn't empty, ascending.

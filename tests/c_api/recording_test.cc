@@ -1,4 +1,5 @@
 #include <cmath>
+#include <thread>
 
 #include "tests/c_api/c_api_fixture.h"
 #include "tests/c_api/c_caller.h"
@@ -123,16 +124,35 @@ TEST_F(CApiRecording, PercentilesAreWithinOnePercentAndUnknownIsNan) {
 
 TEST_F(CApiRecording, APreparedThreadMapsNoMoreMemory) {
   StartOnManualClock();
-  const dwell_bucket buckets[] = {alloc_, recv_};
-  dwell_prepare_thread(0, turn_, buckets, 2, &request_, 1);
-  const std::uint64_t prepared_bytes = Take().health.memory_bytes;
-  EXPECT_GT(prepared_bytes, 0U);
-  dwell_event event = dwell_event_begin(0, turn_, dwell_now());
-  DWELL_LAP(&event, alloc_);
-  DWELL_LAP(&event, recv_);
-  dwell_event_end_span(&event, request_, dwell_now());
+  const auto bytes_for_an_event = [&] {
+    const std::uint64_t before = Take().health.memory_bytes;
+    dwell_event event = dwell_event_begin(0, turn_, dwell_now());
+    DWELL_LAP(&event, alloc_);
+    DWELL_LAP(&event, recv_);
+    dwell_event_end_span(&event, request_, dwell_now());
+    dwell_event_end(&event);
+    return Take().health.memory_bytes - before;
+  };
+  // The figure includes the merged statistics, which the first event of any thread adds to.
+  EXPECT_GT(bytes_for_an_event(), 0U);
+  std::thread([&] {
+    const dwell_bucket buckets[] = {alloc_, recv_};
+    dwell_prepare_thread(0, turn_, buckets, 2, &request_, 1);
+    EXPECT_EQ(bytes_for_an_event(), 0U);
+  }).join();
+}
+
+TEST_F(CApiRecording, ACostThatOutlivesItsEventChargesNoOther) {
+  StartOnManualClock();
+  dwell_event event = dwell_event_begin(0, turn_, DWELL_NO_TICK);
+  dwell_cost cost = DWELL_COST_BEGIN(alloc_);
   dwell_event_end(&event);
-  EXPECT_EQ(Take().health.memory_bytes, prepared_bytes);
+  event = dwell_event_begin(0, turn_, DWELL_NO_TICK);
+  PassUs(30);
+  dwell_cost_end(&cost);
+  dwell_event_end(&event);
+  EXPECT_EQ(OnlyStats().count, 2U);
+  EXPECT_EQ(OnlyStats().bucket_count, 0U);
 }
 
 TEST_F(CApiRecording, AMarkReachesTheLog) {

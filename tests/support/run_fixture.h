@@ -7,6 +7,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 
+#include <ctime>
 #include <mutex>
 
 #include "dwell/dwell.h"
@@ -74,6 +75,27 @@ class RealRun : public testing::Test {
     const std::vector<Json> records = Records("slow");
     EXPECT_EQ(records.size(), 1U);
     return records.empty() ? Json::object() : records[0];
+  }
+
+  bool Said(std::string_view text) { return readable->text().find(text) != std::string::npos; }
+
+  // An event of this cost that ends now, and takes the test no time.
+  static void HandIn(std::chrono::nanoseconds cost, EventType type = kRequest, int resource = 0) {
+    const Tick now = dwell::Now();
+    Event event(ProfileManager::Get(resource), type, kNoTick, now - ToTicks(cost));
+    event.End(now);
+  }
+
+  // An event that spins until dwell has called it stuck, and then long enough to be sampled.
+  void SpinUntilStuck() {
+    const auto spin = [] {
+      for (const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 10; std::clock() < end;) {
+        for (int i = 0; i < 100'000; ++i) asm volatile("");
+      }
+    };
+    const Event event(profile, kRequest);
+    for (int i = 0; i < 300 && !Said("stuck"); ++i) spin();
+    spin();
   }
 
   static EventStats StatsOf(std::string_view event, int resource = 0,

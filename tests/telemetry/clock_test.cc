@@ -41,6 +41,32 @@ TEST_F(Clock, AStepBackInAnEventMakesNoGiantDuration) {
   EXPECT_EQ(Records("health").at(0)["clock_anomalies"], 2);
 }
 
+TEST_F(Clock, AStampFromAnotherClockIsAnAnomalyAndNoDelay) {
+  for (const std::chrono::nanoseconds ticks_ahead : {972s, -972s}) {
+    host.tick_offset = ticks_ahead.count();
+    Begin();
+    const std::int64_t steady_ns = host.MonotonicNs();
+    for (const std::int64_t stamp : {steady_ns, steady_ns / 1000, host.WallNs()}) {
+      const Event event(profile, kRequest, stamp);
+      host.Spin(1us);
+    }
+    EXPECT_TRUE(Records("slow").empty());
+    EXPECT_EQ(StatsOf("request").count, 3U);
+    EXPECT_EQ(StatsOf("request").delay.count, 0U);
+    EXPECT_EQ(TakeSnapshot().health.clock_anomalies, 3U);
+  }
+}
+
+TEST_F(Clock, ALongDelayOnTheRightClockIsBelieved) {
+  host.tick_offset = std::chrono::nanoseconds(972s).count();
+  Begin();
+  const Tick ready_at = Now();
+  host.Pass(100s);
+  { const Event event(profile, kRequest, ready_at); }
+  EXPECT_EQ(OnlySlow()["delay_us"], 100e6);
+  EXPECT_EQ(TakeSnapshot().health.clock_anomalies, 0U);
+}
+
 TEST_F(Clock, WithoutAnInvariantCounterItRunsOnTheMonotonicClockAndSaysSo) {
   options.environment.ticks = nullptr;
   options.threshold = 1ms;

@@ -62,11 +62,17 @@ TEST_F(Limits, PastTheMemoryCapEventsAreCounted) {
   options.limits.memory_bytes = 2 << 20;
   InChild([&] {
     Begin();
-    for (int resource = 0; resource < kMaxResources; ++resource) Work(1us, kRequest, resource);
+    for (int resource = 0; resource < kMaxResources; ++resource) {
+      for (const EventType type : {kRequest, kFlush}) {
+        Event event(ProfileManager::Get(resource), type);
+        for (const Bucket bucket : {kRecv, kAlloc, kSend}) event.Lap(bucket);
+      }
+    }
     const Snapshot snapshot = TakeSnapshot();
     EXPECT_LE(snapshot.health.memory_bytes, options.limits.memory_bytes);
     EXPECT_GT(snapshot.events.size(), 0U);
     EXPECT_GT(snapshot.health.unrecorded, 0U);
+    EXPECT_EQ(snapshot.events.size() + snapshot.health.unrecorded, 2U * kMaxResources);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <semaphore>
@@ -16,8 +17,6 @@ namespace {
 class RealKernel : public RealRun {
  protected:
   RealKernel() { options.limits.stop_deadline = 30s; }
-
-  bool Said(const char* text) { return readable->text().find(text) != std::string::npos; }
 };
 
 TEST_F(RealKernel, OnlyTheThreadThatIsBlockedInAnEventIsStuck) {
@@ -41,20 +40,11 @@ TEST_F(RealKernel, OnlyTheThreadThatIsBlockedInAnEventIsStuck) {
 }
 
 TEST_F(RealKernel, ASpinIsSampledWithModuleAndBuildId) {
+  if (!MayUsePerf()) GTEST_SKIP() << "this host refuses perf_event_open";
   Begin();
-  {
-    const Event event(profile, kRequest);
-    const auto spin = [] {
-      for (const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 10; std::clock() < end;) {
-        for (int i = 0; i < 100'000; ++i) asm volatile("");
-      }
-    };
-    while (!Said("stuck")) spin();
-    spin();
-  }
+  SpinUntilStuck();
   Json slow = OnlySlow();
-  if (slow.contains("stacks_missing"))
-    GTEST_SKIP() << "no sampling here: " << slow["stacks_missing"];
+  ASSERT_FALSE(slow["stacks"]["samples"].empty()) << slow;
   const Json module =
       slow["modules"].at(slow["stacks"]["samples"].at(0)["frames"][0][0].get<int>());
   EXPECT_EQ(module["path"], std::filesystem::read_symlink("/proc/self/exe").string());
@@ -80,8 +70,7 @@ TEST_F(RealKernel, ASlowRecordCarriesCountersOrSaysWhyNot) {
     EXPECT_EQ(slow["pmu"][name], nullptr);
     EXPECT_EQ(slow["pmu_missing"][name], counter["missing"]);
   }
-  if (!header["counters"]["page-faults"]["works"])
-    GTEST_SKIP() << header["counters"]["page-faults"];
+
   EXPECT_GE(slow["pmu"]["page-faults"], kPages);
 }
 
@@ -142,7 +131,7 @@ TEST_F(RealKernel, ARefusalOfPerfCostsOneNoticeWithItsTrueCause) {
     EXPECT_EQ(StatsOf("request").count, 16U);
     const std::string said = readable->text().substr(said_before);
     EXPECT_THAT(said, HasSubstr(cause));
-    EXPECT_EQ(said.find("running without"), said.rfind("running without"));
+    EXPECT_EQ(said.find("running without"), said.rfind("running without")) << said;
   }
 }
 

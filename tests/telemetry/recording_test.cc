@@ -144,6 +144,23 @@ TEST_F(Recording, ACostOutsideAnEventDoesNothing) {
   EXPECT_TRUE(StatsOf("request").buckets.empty());
 }
 
+TEST_F(Recording, ACostThatOutlivesItsEventChargesNoOther) {
+  Begin();
+  Event first(profile, kRequest);
+  std::optional<Cost> cost(std::in_place, kAlloc);
+  first.End();
+  {
+    const Event next(profile, kFlush);
+    const Cost own(kSend);
+    host.Spin(1ms);
+    cost.reset();
+    host.Spin(1ms);
+  }
+  EXPECT_TRUE(StatsOf("request").buckets.empty());
+  EXPECT_EQ(StatsOf("flush").buckets.size(), 1U);
+  EXPECT_EQ(StatsOf("flush").buckets["send"].total_us, 2000);
+}
+
 TEST_F(Recording, AnEventTypesThresholdWinsOverAResources) {
   options.resources[1].threshold = 5ms;
   options.event_thresholds = {{"FLUSH", 50ms}, {"registered_late", 1ms}};
