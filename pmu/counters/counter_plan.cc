@@ -181,10 +181,13 @@ void CounterPlan::DropWhatHasNoRoom(std::vector<Counter>& counters) {
       kept = std::move(joined);
       continue;
     }
+    const bool untried = LacksDescriptorsFor(*kernel_, groups.begin()->second);
     for (const Counter& counter : candidate) {
-      entries_[counter.entry].missing = Missing::kNoRoom;
-      entries_[counter.entry].why =
-          "this CPU has too few free counters; events that are listed by name take turns on them";
+      entries_[counter.entry].missing = untried ? Missing::kNoDescriptors : Missing::kNoRoom;
+      entries_[counter.entry].why = untried
+                                        ? "too few descriptors were free; raise the limit on them"
+                                        : "this CPU has too few free counters; events that are "
+                                          "listed by name take turns on them";
     }
   }
   counters = std::move(kept);

@@ -61,6 +61,8 @@ class TrialGroup {
   // A lack of descriptors may pass, so it says nothing against the events.
   int error() const { return MissingFromErrno(error_) == Missing::kNoDescriptors ? 0 : error_; }
 
+  bool lacks_descriptors() const { return error_ != 0 && error() == 0; }
+
   bool Runs() {
     if (error_ != 0) return error() == 0 && size_ <= kHardwareGroupSize;  // Untried: be modest.
     std::uint64_t words[3 + kMaxEvents] = {};
@@ -234,6 +236,10 @@ std::vector<Counter> ProbeEvent(Kernel& kernel, const std::vector<CorePmu>& core
 bool GroupFits(Kernel& kernel, std::span<const Counter> counters, bool must_run) {
   TrialGroup group(kernel, counters);
   return must_run ? group.Runs() : group.error() == 0;
+}
+
+bool LacksDescriptorsFor(Kernel& kernel, std::span<const Counter> counters) {
+  return TrialGroup(kernel, counters).lacks_descriptors();
 }
 
 std::optional<std::string> FindImplausibleCount(Kernel& kernel) {

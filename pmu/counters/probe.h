@@ -27,6 +27,7 @@ std::vector<CounterPlan::Counter> ProbeEvent(Kernel& kernel, const std::vector<C
 
 // Whether the counters open as one group, and if `must_run`, get on the PMU too.
 bool GroupFits(Kernel& kernel, std::span<const CounterPlan::Counter> counters, bool must_run);
+bool LacksDescriptorsFor(Kernel& kernel, std::span<const CounterPlan::Counter> counters);
 
 // Counts cycles and instructions around a short spin. If no CPU could have given the counts, says
 // what they were. A trial that cannot run says nothing against the PMU.
