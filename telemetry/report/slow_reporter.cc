@@ -207,12 +207,12 @@ void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
 }
 
 void SlowReporter::TellOfMissingDescriptors(const Measurement& measurement) {
-  const auto lacks_one = [](const pmu::Value& value) {
-    return value.missing == pmu::Missing::kNoDescriptors;
+  const auto lacks_one = [](const auto& counter) {
+    return counter.missing == pmu::Missing::kNoDescriptors;
   };
-  // If the plan itself had none, that has been told.
-  if (told_of_descriptors_ || context_.setup.counters().plan().counters().empty() ||
-      std::none_of(measurement.counts.values.begin(), measurement.counts.values.end(), lacks_one)) {
+  // If the plan itself lacked any, that has been told.
+  if (told_of_descriptors_ || std::ranges::none_of(measurement.counts.values, lacks_one) ||
+      std::ranges::any_of(context_.setup.counters().plan().entries(), lacks_one)) {
     return;
   }
   told_of_descriptors_ = true;
