@@ -1,5 +1,7 @@
 #include "telemetry/record/series_writer.h"
 
+#include <algorithm>
+
 #include "telemetry/record/frames.h"
 #include "telemetry/record/slots.h"
 
@@ -107,7 +109,9 @@ bool AddValue(Segment segment, Series& series, std::size_t cell, Tick ticks) noe
 
 void PrepareCell(Segment segment, Series& series, std::size_t cell) noexcept {
   const HalfWriter writer(segment, series.halves[0]);
-  for (Tick ticks = 1 << 4; ticks < 1 << 26 && writer.MakeRoom(cell, ticks); ticks *= 2) {
+  // From 0, since a counter as slow as some on arm64 gives short steps only a few ticks.
+  for (Tick ticks = 0; ticks < 1 << 26 && writer.MakeRoom(cell, ticks);
+       ticks = std::max<Tick>(2 * ticks, 1)) {
     segment.At(writer.BlockOf(cell, ticks).Peek()).counts[0].fetch_or(0, std::memory_order_relaxed);
   }
 }
