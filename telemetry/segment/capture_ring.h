@@ -20,7 +20,9 @@ namespace dwell::internal {
 // its size. A size of 0 sends the reader on to the start of the ring.
 struct CaptureRing {
   static constexpr std::size_t kSizeBytes = 8;
-  static constexpr std::uint32_t kSmallestBytes = 16 << 10;
+  static constexpr std::uint32_t kSmallestBytes = 32 << 10;
+  // So that an empty ring has room for any capture, on one side of its position or the other.
+  static_assert(kSmallestBytes >= 2 * (kSizeBytes + kMaxCaptureBytes));
 
   bool empty() const noexcept {
     // Pairs with the release in Commit.
