@@ -174,7 +174,8 @@ std::string_view HostThreadServices::TextAt(std::uintptr_t address) noexcept {
   const iovec from[] = {{reinterpret_cast<void*>(address), first},
                         {reinterpret_cast<void*>(address + first), sizeof text_ - first}};
   const iovec to{text_, sizeof text_};
-  const long size = syscall(SYS_process_vm_readv, slot_.tid.load(), &to, 1, from, 2, 0);
+  // Not the slot's thread id, which is whatever the run's Os says.
+  const long size = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1, from, 2, 0);
   return size > 0 ? std::string_view(text_, strnlen(text_, size)) : std::string_view();
 }
 
