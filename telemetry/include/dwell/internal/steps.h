@@ -98,10 +98,20 @@ DWELL_INLINE void LeaveCost(const OpenCost& cost, const Site& site, Tick now) no
 // The same two, for the calling thread's innermost event.
 DWELL_INLINE OpenCost BeginCost(Bucket bucket) noexcept {
   const std::intptr_t word = innermost;
-  if (DWELL_LIKELY(word > 0))
-    return EnterCost(*reinterpret_cast<Frame*>(word), bucket, ReadCpuTicks());
+  // Without the mark, a handler's event just after the clock was read would be counted twice.
+  if (DWELL_LIKELY(word > 0)) {
+    MarkBusy();
+    const OpenCost cost = EnterCost(*reinterpret_cast<Frame*>(word), bucket, ReadCpuTicks());
+    SetInnermost(word);
+    return cost;
+  }
   if (DWELL_LIKELY(word == 0)) return {};
-  if (word != kBusy) return EnterCost(*reinterpret_cast<Frame*>(~word), bucket, ReadOtherClock());
+  if (word != kBusy) {
+    MarkBusy();
+    const OpenCost cost = EnterCost(*reinterpret_cast<Frame*>(~word), bucket, ReadOtherClock());
+    SetInnermost(word);
+    return cost;
+  }
   CountReentry();
   return {};
 }
