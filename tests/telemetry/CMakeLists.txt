@@ -22,10 +22,9 @@ target_link_libraries(plugin_with_dwell PRIVATE dwell::telemetry)
 target_link_options(plugin_with_dwell PRIVATE LINKER:--exclude-libs,ALL)
 
 # With no warning flag, as a host might compile.
-foreach(class Cost Event)
-  add_test(NAME Misuse.ATemporary${class}IsDiagnosed
-    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${public_headers} -DTEMPORARY_${class}
-      ${CMAKE_CURRENT_SOURCE_DIR}/misuse/temporaries.cc)
-  set_tests_properties(Misuse.ATemporary${class}IsDiagnosed PROPERTIES
-    PASS_REGULAR_EXPRESSION "warning: [^\n]*nodiscard")
-endforeach()
+add_test(NAME Misuse.ATemporaryEventOrCostIsDiagnosed
+  COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${public_headers}
+    ${CMAKE_CURRENT_SOURCE_DIR}/misuse/temporaries.cc)
+set(warning "[0-9]+: warning: [^\n]*nodiscard")
+set_tests_properties(Misuse.ATemporaryEventOrCostIsDiagnosed PROPERTIES
+  PASS_REGULAR_EXPRESSION "temporaries.cc:6:${warning}.*temporaries.cc:7:${warning}")

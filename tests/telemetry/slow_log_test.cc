@@ -21,9 +21,11 @@ class SlowLog : public RealRun {
 TEST_F(SlowLog, AStormStarvesNothingAndEveryLossIsCounted) {
   options.log.summary_interval = 50ms;
   options.limits.stop_deadline = 60s;
-  Begin();
+*line_delay = 10ms;
+Begin();
   std::uint64_t slow_events = 0;
   std::uint64_t marks = 0;
+for (; marks < 250; ++marks) Mark("at first");
   const auto storm_until = [&](std::string_view text, std::size_t times) {
     return Eventually([&] {
       for (int i = 0; i < 10; ++i, ++slow_events) HandIn(30ms);

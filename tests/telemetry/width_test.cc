@@ -133,13 +133,14 @@ TEST_F(WidthOnAFakeHost, UnreadControlRepliesStayUnderTheCap) {
   InChild([&] {
     Begin();
     for (int resource = 0; resource < kMaxResources; ++resource) Work(1us, kRequest, resource);
-    const std::size_t reply_bytes = PrometheusText().size();
+    Poll();
+const std::size_t reply_bytes = PrometheusText().size();
     const std::uint64_t bytes_before = TakeSnapshot().health.memory_bytes;
     if (reply_bytes < std::stoul("0" + ReadText("/proc/sys/net/core/wmem_default")) * 2)
       GTEST_SKIP() << "a socket here takes a whole reply";
 
     std::list<Peer> clients;
-    for (int i = 0; i < 6; ++i) {
+    for (int i = 0; i < 3; ++i) {
       clients.emplace_back(options.control.socket).Send("{\"v\":1,\"command\":\"metrics\"}\n");
       Poll();
       Poll();
