@@ -40,13 +40,20 @@ Reporter::Reporter(const ReportContext& context)
                       context.setup.options.log.summary_interval.count()) {}
 
 template <typename Step>
-void Reporter::Attempt(const Step& step) noexcept {
+bool Reporter::Attempt(const Step& step) noexcept {
   try {
     step();
+    return true;
   } catch (const std::bad_alloc&) {
     failed_ = true;
     context_.state.processes.CountForOldest(HealthCounter::kLinesDropped);
+    return false;
   }
+}
+
+template <typename Step>
+void Reporter::AttemptTwice(const Step& step) noexcept {
+  if (!Attempt(step)) Attempt(step);
 }
 
 std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
@@ -100,33 +107,41 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
   const auto halfway = deadline - (deadline - std::chrono::steady_clock::now()) / 2;
   const std::int64_t now_ns = context_.setup.os.MonotonicNs();
   context_.clock.Synchronize();
-  Attempt([&] { AnnounceProcesses(); });
-  Attempt([&] { TakeNotes(); });
+  AttemptTwice([&] { AnnounceProcesses(); });
   RunTasks();
-  Attempt([&] { slow_.Round({}, now_ns); });
-  Attempt([&] {
+  // Each failure uses up one item and counts it, so this comes to an end.
+  while (!Attempt([&] {
+    TakeNotes();
+    slow_.Round({}, now_ns);
     slow_.ReleaseWaiting(nullptr);
     slow_.Round({}, now_ns);
-  });
+  })) {
+  }
   Attempt([&] {
     while (profile_.Round(/*all=*/false) && context_.log.WaitUntilEmpty(halfway) &&
            std::chrono::steady_clock::now() < halfway) {
     }
   });
-  context_.log.WaitUntilEmpty(halfway);
-  context_.log.DropEventRecords();
-  Attempt([&] {
-    profile_.DropRest();
-    losses_.Collect();
-    losses_.Write();
-    TellOfLimit();
-  });
-  Attempt([&] {
-    const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
-    for (const auto& process : processes) WriteHealth(process);
-    for (const auto& process : processes) {
-      WriteSummaries(process, /*last=*/true);
-      WriteHealth(process);  // If the summaries have added to it.
+  const bool is_behind = !context_.log.WaitUntilEmpty(halfway);
+  context_.log.DropAllButAccounts();
+  profile_.DropRest();
+  AttemptTwice([&] { losses_.Collect(); });
+  if (is_behind) {
+    // The deadline may cut the loss lines off, so one line with all their totals goes ahead. It
+    // waits a little for the record that is being written, so as to count that too.
+    context_.log.WaitUntilEmpty(halfway + (deadline - halfway) / 4);
+    AttemptTwice([&] {
+      for (const auto& process : context_.state.processes.All())
+        WriteHealth(process, /*always=*/true);
+    });
+  }
+  AttemptTwice([&] { losses_.Write(); });
+  AttemptTwice([&] { TellOfLimit(); });
+  AttemptTwice([&] {
+    for (const auto& process : context_.state.processes.All()) {
+      WriteHealth(process);
+      AttemptTwice([&] { WriteSummaries(process, /*last=*/true); });
+      AttemptTwice([&] { WriteHealth(process); });  // If the summaries have added to it.
     }
   });
 
@@ -164,6 +179,7 @@ void Reporter::AnnounceProcesses() {
     if (accounts_.contains(process->index())) continue;
     LogEntry header{.lane = LogLane::kAccounts,
                     .lines = HeaderLine(context_.setup, context_.state, *process),
+                    .rank = kHeaderRank,
                     .when_done = [process](std::size_t written) {
                       process->has_header.store(true);
                       if (written == 0) process->Count(HealthCounter::kLinesDropped);
@@ -187,15 +203,17 @@ void Reporter::TakeNotes() {
   for (std::size_t i = 0;
        i < NoteQueue::kCapacity && context_.state.segment.header().notes.Take(note); ++i) {
     note_tokens_.Take(context_.setup.os.MonotonicNs())
-        ? WriteNote(note)
+        ? WriteNote(note, LogLane::kNotes)
         : processes.CountForOldest(HealthCounter::kLinesDropped);
   }
 }
 
-void Reporter::WriteNote(const Note& note) {
+void Reporter::WriteNote(const Note& note, LogLane lane) {
   const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
-  if (!processes.empty())
-    context_.Post(processes[0], NoteLine(context_.clock, processes[0]->run_identity(), note));
+  if (processes.empty()) return;
+  context_.Post(processes[0],
+                LogEntry{.lane = lane,
+                         .lines = NoteLine(context_.clock, processes[0]->run_identity(), note)});
 }
 
 void Reporter::TellOfLimit() {
@@ -218,14 +236,16 @@ void Reporter::WriteNotice(const std::string& text) {
   WriteNote(Note::Of(Note::Kind::kMark, "dwell: " + text, Now()));
 }
 
-void Reporter::WriteHealth(const std::shared_ptr<WatchedProcess>& process) {
+void Reporter::WriteHealth(const std::shared_ptr<WatchedProcess>& process, bool always) {
   format::HealthRecord record;
   context_.clock.Stamp(record, process->run_identity(), Now());
   record.health = context_.state.processes.HealthOf(*process);
   // If this line is lost, that adds to the faults, and so it is tried again.
   Account& account = accounts_[process->index()];
-  if (FaultsIn(record.health) == account.faults) return;
-  context_.Post(process, format::LineOf(record));
+  if (!always && FaultsIn(record.health) == account.faults) return;
+  context_.Post(
+      process,
+      LogEntry{.lane = LogLane::kAccounts, .lines = format::LineOf(record), .rank = kHealthRank});
   account.faults = FaultsIn(record.health);
 }
 

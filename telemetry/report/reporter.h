@@ -34,11 +34,11 @@ class Reporter {
 
   // These are for such tasks.
   const ReportContext& context() const { return context_; }
-  void WriteNote(const Note& note);
   // Tells people of something that dwell cannot do, in a readable line and in a mark.
   void WriteNotice(const std::string& text);
   // Writes all that has ended by now, and waits for the log until `deadline` at most.
   void Flush(std::chrono::steady_clock::time_point deadline);
+  void WriteNote(const Note& note, LogLane lane = LogLane::kAccounts);
   // Writes all that is left of a process that has ended.
   void FinishProcess(const std::shared_ptr<WatchedProcess>& process);
   // Forgets it, so that another can have its index.
@@ -53,14 +53,18 @@ class Reporter {
 
   // Runs one step, and counts a line as lost if memory runs out in it.
   template <typename Step>
-  void Attempt(const Step& step) noexcept;
+  bool Attempt(const Step& step) noexcept;
+  // For a step that has no next round to be tried again in.
+  template <typename Step>
+  void AttemptTwice(const Step& step) noexcept;
 
   void RunTasks();
   void AnnounceProcesses();
   void TakeNotes();
   void TellOfLimit();
   void WriteAllCaptures(const WatchedProcess* waiting_of);
-  void WriteHealth(const std::shared_ptr<WatchedProcess>& process);
+  // Unless `always`, only if there has been a fault since the last.
+  void WriteHealth(const std::shared_ptr<WatchedProcess>& process, bool always = false);
   void WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bool last);
 
   ReportContext context_;

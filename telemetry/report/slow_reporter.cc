@@ -135,11 +135,16 @@ void SlowReporter::Admit(std::int64_t now_ns) {
 
 void SlowReporter::TakeStuck(std::int64_t now_ns) {
   for (const StuckEvent& stuck : context_.scanner.stuck.TakeAll(stuck_batch_)) {
-    if (stuck_tokens_.Take(now_ns)) {
-      pending_stuck_.push_back({stuck, now_ns + kEvidenceDeadlineNs});
-    } else if (const auto process = context_.state.processes.Find(stuck.event.process)) {
-      process->Count(HealthCounter::kLinesDropped);
+    try {
+      if (stuck_tokens_.Take(now_ns)) {
+        pending_stuck_.push_back({stuck, now_ns + kEvidenceDeadlineNs});
+        continue;
+      }
+    } catch (const std::bad_alloc&) {
+      // It is counted like one past the rate limit.
     }
+    if (const auto process = context_.state.processes.Find(stuck.event.process))
+      process->Count(HealthCounter::kLinesDropped);
   }
 }
 
@@ -203,12 +208,12 @@ void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
 }
 
 void SlowReporter::TellOfMissingDescriptors(const Measurement& measurement) {
-  const auto lacks_one = [](const pmu::Value& value) {
-    return value.missing == pmu::Missing::kNoDescriptors;
+  const auto lacks_one = [](const auto& counter) {
+    return counter.missing == pmu::Missing::kNoDescriptors;
   };
-  // If the plan itself had none, that has been told.
-  if (told_of_descriptors_ || context_.setup.counters().plan().counters().empty() ||
-      std::none_of(measurement.counts.values.begin(), measurement.counts.values.end(), lacks_one)) {
+  // If the plan itself lacked any, that has been told.
+  if (told_of_descriptors_ || std::ranges::none_of(measurement.counts.values, lacks_one) ||
+      std::ranges::any_of(context_.setup.counters().plan().entries(), lacks_one)) {
     return;
   }
   told_of_descriptors_ = true;
@@ -237,9 +242,12 @@ void SlowReporter::WriteStuck(const StuckEvent& stuck, bool gathered) {
   record.why = why;
   record.gathered = addresses.Gathered(evidence, evidence.latest_wait);
   NoteMissing(record.gathered, gathered, event.begin, Now());
-  context_.Post(process, format::LineOf(record),
-                fmt::format("stuck {} #{} (resource {}): {}", record.event, record.seq,
-                            record.resource, why));
+  context_.Post(process,
+                LogEntry{.lane = LogLane::kNotes,
+                         .lines = format::LineOf(record),
+                         .readable = fmt::format("stuck {} #{} (resource {}): {}", record.event,
+                                                 record.seq, record.resource, why),
+                         .rank = kStuckRank});
 }
 
 }  // namespace dwell::internal

@@ -49,6 +49,11 @@ Distribution Histogram::ToDistribution(TickRate rate) const {
   return result;
 }
 
+void SeriesTotals::MakeRoomFor(const SeriesTotals& other) {
+  for (const auto& [cell, histogram] : other.cells) cells[cell].bins.Cover(histogram.bins);
+  for (const auto& [counter, amount] : other.counts) counts.try_emplace(counter);
+}
+
 void SeriesTotals::Add(const SeriesTotals& other) {
   slow += other.slow;
   for (const auto& [cell, histogram] : other.cells) cells[cell].Add(histogram);
