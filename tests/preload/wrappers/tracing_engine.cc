@@ -52,7 +52,7 @@ void EndCall(CallStamp&) noexcept { Trace(")"); }
 void BeginCheapCall(CallStamp&, CallKind kind, const void*) noexcept { Trace(NameOf(kind), "["); }
 void EndCheapCall(CallStamp&) noexcept { Trace("]"); }
 void EndSampledCall(CallKind, std::uint64_t, const void*) noexcept {}
-void BeginClose(CallStamp&, int fd, const void*) noexcept { Trace("close ", fd, "("); }
+void BeginClose(CallStamp&, int fd, const void*) noexcept { Trace("write ", fd, "("); }
 void BeginPark(CallStamp&, const void*) noexcept { Trace("park<"); }
 void EndPark(CallStamp&) noexcept { Trace(">"); }
 
