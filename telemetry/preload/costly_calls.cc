@@ -33,7 +33,8 @@ DWELL_WRAP(flock, (fd, operation), Wraps(CallKind::kLock) ? Timed(call, CallKind
 DWELL_WRAP(malloc, (size), Allocate(call));
 DWELL_WRAP(calloc, (count, size), Allocate(call));
 DWELL_WRAP(realloc, (block, size), Allocate(call));
-DWELL_WRAP(free, (block), Allocate(call));
+// dlsym frees the message of an earlier failure, so the first call of free may come back here.
+DWELL_WRAP(free, (block), next_free.IsBeingFound() ? void() : Allocate(call));
 DWELL_WRAP(posix_memalign, (block, alignment, size), Allocate(call));
 DWELL_WRAP(aligned_alloc, (alignment, size), Allocate(call));
 DWELL_WRAP(memalign, (alignment, size), Allocate(call));

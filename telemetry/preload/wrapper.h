@@ -39,8 +39,15 @@ class Next {
     return reinterpret_cast<Pointer>(DWELL_LIKELY(known != nullptr) ? known : Find());
   }
 
+ // Whether dlsym itself has called the function, on its way to finding it.
+  DWELL_INLINE bool IsBeingFound() const {
+    return DWELL_UNLIKELY(function_.load(std::memory_order_relaxed) == nullptr) && being_found_ == this;
+  }
+
  private:
   __attribute__((cold)) void* Find();
+
+  static constinit DWELL_THREAD_LOCAL const Next* being_found_;
 
   const char* name_;
   const char* version_ = nullptr;

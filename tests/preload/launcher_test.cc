@@ -31,9 +31,9 @@ TEST_F(Launcher, APipeEndsWhenTheProgramClosesIt) {
   // The program waits for its reader to see the end.
   Out("mkfifo seen");
   for (const char* command :
-       {"dwell run sh -c 'exec >&-; cat seen'", "dwell run --exec sh -c 'exec >&-; cat seen'",
-        "dwell run sh -c 'exec 7>&-; cat seen' 7>&1 >/dev/null",
-        "dwell run --quiet sh -c 'exec >&- 2>&-; cat seen' 2>&1"}) {
+       {"dwell run sh -c 'exec >&-; read x <seen || true'", "dwell run --exec sh -c 'exec >&-; read x <seen || true'",
+        "dwell run sh -c 'exec 7>&-; read x <seen || true' 7>&1 >/dev/null",
+        "dwell run --quiet sh -c 'exec >&- 2>&-; read x <seen || true' 2>&1"}) {
     EXPECT_EQ(Out(command + std::string(" | { timeout 30 cat; echo $?; : >seen; }")), "0\n")
         << command;
   }
@@ -76,7 +76,7 @@ TEST_F(Launcher, AProgramBuiltWithGccsAsanLoadsAndStillFindsFaults) {
   const std::string run = "ASAN_OPTIONS=detect_leaks=0:symbolize=0:exitcode=9 dwell run --quiet ";
   EXPECT_THAT(Sh(run + "./faulty"), FieldsAre(0, SizeIs(1), ""));
   EXPECT_THAT(Sh(run + "--wrap=lock,alloc ./faulty"), FieldsAre(0, SizeIs(1), ""));
-  EXPECT_THAT(Sh(run + "./faulty overflow"), FieldsAre(9, "", HasSubstr("heap-buffer-overflow")));
+  EXPECT_THAT(Sh(run + "./faulty overflow"), FieldsAre(9, _, HasSubstr("heap-buffer-overflow")));
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ TEST_F(Program, ChildrenRepeatNothingAndOneThatLoopsHasItsOwnRun) {
 }
 
 TEST_F(Program, NeverHasADescriptorThatItReusedWrittenOrClosed) {
-  WriteText("settings.toml", "log.readable = true\npmu.enabled = false");
+  WriteText("settings.toml", "pmu.enabled = false");
   Act(Scene("reuse_descriptors", {"--threshold=250ms", "--settings=settings.toml"}));
   EXPECT_EQ(ReadText("precious"), "");
   EXPECT_THAT(Logged("slow"), SizeIs(2));
@@ -54,7 +54,7 @@ TEST_F(Program, NeverHasADescriptorThatItReusedWrittenOrClosed) {
 
 TEST_F(Program, IsStillLoggedAfterItDaemonisesClosesEverythingAndDropsRoot) {
   Act(Scene("daemonise"));
-  ASSERT_TRUE(Eventually([] { return !Logged("summary").empty(); }));
+  ASSERT_TRUE(Eventually([] { return !Logged("slow").empty(); }));
   EXPECT_EQ(OnlySlow().value("verdict", ""), "blocked");
 }
 
