@@ -47,7 +47,7 @@ bool Survives(DoubtfulCall call) {
   const long number = kCalls[static_cast<std::size_t>(call)].number;
   const long first =
       call == DoubtfulCall::kCloseRange ? 1 : 0;  // A range that ends before it begins.
-  return syscall(number, first, 0, 0, 0, 0, 0) >= 0 || (errno != EPERM && errno != ENOSYS);
+  return syscall(number, first, 0L, 0L, 0L, 0L, 0L) >= 0 || (errno != EPERM && errno != ENOSYS);
 }
 
 [[noreturn]] void TryInChild(std::bitset<AllowedCalls::kCount> wanted, Trial& progress) {

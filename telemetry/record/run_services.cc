@@ -175,7 +175,7 @@ std::string_view HostThreadServices::TextAt(std::uintptr_t address) noexcept {
                         {reinterpret_cast<void*>(address + first), sizeof text_ - first}};
   const iovec to{text_, sizeof text_};
   // Not the slot's thread id, which is whatever the run's Os says.
-  const long size = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1, from, 2, 0);
+  const long size = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1UL, from, 2UL, 0UL);
   return size > 0 ? std::string_view(text_, strnlen(text_, size)) : std::string_view();
 }
 

@@ -141,14 +141,14 @@ std::vector<Statistics::Summary> Statistics::TakeSummaries(std::size_t process, 
   const MutexLock lock(mutex_);
   Collect({.process = process});
   std::vector<Summary> summaries;
-  std::vector<Entry*> listed;
+  std::vector<Entry*> summarised;
   for (auto& [key, entry] : entries_) {
     if (key.process != process || (entry.interval.empty() && !last)) continue;
     summaries.push_back({ToStats(key, entry.lifetime), ToStats(key, entry.interval)});
-    listed.push_back(&entry);
+    summarised.push_back(&entry);
   }
   // Only now, so that a failed allocation leaves the intervals for the next try.
-  for (Entry* entry : listed) {
+  for (Entry* entry : summarised) {
     entry->interval = {};
     Recharge(*entry);
   }

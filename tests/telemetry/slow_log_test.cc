@@ -5,23 +5,39 @@
 namespace dwell::test {
 namespace {
 
+// It waits before it hands a line on, so that the test can read the log meanwhile.
+class SlowSink : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  explicit SlowSink(spdlog::sink_ptr next) : next_(std::move(next)) {}
+
+  std::atomic<std::chrono::milliseconds> line_delay{50ms};
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    std::this_thread::sleep_for(line_delay.load());
+    next_->log(message);
+  }
+  void flush_() override {}
+
+  const spdlog::sink_ptr next_;
+};
+
 class SlowLog : public RealRun {
  protected:
   SlowLog() {
-    sink->before_write = [delay = line_delay] { std::this_thread::sleep_for(delay->load()); };
+    options.log.sink = slow_sink;
     options.pmu.enabled = false;
     options.log.readable = false;
-    options.log.per_second = 1000;
+    options.log.per_second = 200;
   }
 
-  const std::shared_ptr<std::atomic<std::chrono::milliseconds>> line_delay =
-      std::make_shared<std::atomic<std::chrono::milliseconds>>(50ms);
+  const std::shared_ptr<SlowSink> slow_sink = std::make_shared<SlowSink>(sink);
 };
 
 TEST_F(SlowLog, AStormStarvesNothingAndEveryLossIsCounted) {
   options.log.summary_interval = 50ms;
   options.limits.stop_deadline = 60s;
-*line_delay = 10ms;
+slow_sink->line_delay = 20ms;
 Begin();
   std::uint64_t slow_events = 0;
   std::uint64_t marks = 0;
@@ -39,13 +55,15 @@ for (; marks < 250; ++marks) Mark("at first");
   ASSERT_TRUE(storm_until(R"("kind":"slow")", 3));
   std::thread([] { HandIn(1s, kFlush); }).join();
   ++slow_events;
-  ASSERT_TRUE(storm_until(R"("kind":"summary")", 4));
+ASSERT_TRUE(storm_until(R"("event":"flush")", 2));  // More than its summary.
+ASSERT_TRUE(storm_until(R"("kind":"summary")", 4));
   ASSERT_TRUE(storm_until(R"("kind":"loss")", 2));
+EXPECT_LT(Written("mark").size(), 250U) << "nothing waits for the backlog of marks";
   EXPECT_THAT(
       Written("slow"),
       testing::Contains(testing::Truly([](const Json& slow) { return slow["event"] == "flush"; })));
 
-  *line_delay = 0ms;
+  slow_sink->line_delay = 0ms;
   const std::vector<Json> losses = Records("loss");
   EXPECT_EQ(Written("slow").size() + SumOf(losses, "suppressed") + SumOf(losses, "dropped"),
             slow_events);

@@ -56,7 +56,8 @@ class Width : public RealRun {
     return events;
   }
 
-  // In a process of its own, whose peak memory is then this host's alone.
+  // In a process of its own, whose peak memory is then this host's alone. A sanitizer takes
+  // megabytes for each thread, so under one the tests have fewer.
   void ExpectWholeIn200Megabytes(Shape shape) {
     constexpr int kTooFewThreads = 77;
     const int status = StatusOf(Fork([&] {
@@ -76,11 +77,11 @@ class Width : public RealRun {
 };
 
 TEST_F(Width, ManySeriesOnManyThreadsAreMeasuredWhole) {
-  ExpectWholeIn200Megabytes({.threads = 64, .resources = 4, .types = 16, .buckets = 8});
+  ExpectWholeIn200Megabytes({.threads = kSanitizer ? 8 : 64, .resources = 4, .types = 16, .buckets = 8});
 }
 
 TEST_F(Width, ThousandsOfThreadsAreMeasuredWhole) {
-  // A sanitizer takes megabytes for each.
+  
   ExpectWholeIn200Megabytes(
       {.threads = kSanitizer ? 200 : 4000, .resources = 1, .types = 1, .buckets = 4});
 }
