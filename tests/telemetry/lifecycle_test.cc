@@ -139,14 +139,15 @@ TEST_F(Lifecycle, AChildThatStartsHasARunOfItsOwn) {
 }
 
 TEST_F(Lifecycle, ShortThreadsReuseMemoryAndDescriptorsAndAreAllCounted) {
+  constexpr unsigned kThreads = kSanitizer ? 1000 : 10'000;
   options.pmu.events = {"page-faults"};
   Begin();
   std::thread(Handle).join();
   const std::uint64_t first_bytes = TakeSnapshot().health.memory_bytes;
-  for (int i = 1; i < 10'000; ++i) std::thread(Handle).join();
+  for (unsigned i = 1; i < kThreads; ++i) std::thread(Handle).join();
   EXPECT_LE(TakeSnapshot().health.memory_bytes, first_bytes + (1 << 20));
   EXPECT_LE(TakeSnapshot().health.descriptors, 2U);
-  EXPECT_EQ(StatsOf("request").count, 10'000U);
+  EXPECT_EQ(StatsOf("request").count, kThreads);
 }
 
 TEST_F(Lifecycle, DescriptorsKeepToABudgetAndSurplusThreadsKeepTheirTiming) {
