@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "dwell/internal/linkage.h"
 #include "dwell/names.h"
 #include "telemetry/os/assert.h"
 
@@ -33,7 +34,8 @@ class NameTable {
   }
   bool full() const noexcept { return size() == kCapacity; }
 
-  std::string_view operator[](std::size_t index) const noexcept {
+  // Out of line, GCC 12 merges it for all capacities, and then warns of the largest one's bounds.
+  DWELL_INLINE std::string_view operator[](std::size_t index) const noexcept {
     if (index == 0 || index >= size()) return "(other)";
     const Entry& entry = entries_[index];
     return {entry.text, std::min<std::size_t>(entry.size, kMaxNameBytes)};
