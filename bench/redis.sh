@@ -5,7 +5,12 @@ default_pairs=300
 source "$(dirname "$0")/pairs.bash"
 
 servers=()
-trap 'kill "${servers[@]}"; wait; rm -rf "$scratch"' EXIT
+stop_servers() {
+  ((${#servers[@]} == 0)) || kill "${servers[@]}"
+  wait
+  servers=()
+}
+trap 'stop_servers; rm -rf "$scratch"' EXIT
 
 # serve MODE [PREFIX...]. The servers share one CPU, and their client has the other.
 serve() {
@@ -24,9 +29,17 @@ redis() {
     awk -F '"' '/^"SET"/ { print $4 }'
 }
 
-serve off
-serve watch "$bin/dwell" run --quiet --
+# Two processes of one program differ in speed by about 1%, so many take part.
+before_pair() {
+  (($1 % 6 == 0)) || return 0
+  stop_servers
+  serve off
+  serve watch "$bin/dwell" run --quiet --
+  for mode in off watch; do DWELL_MODE=$mode redis -n 2000 >/dev/null; done
+}
+
 print_heading "dwell run" request
 compare "50 clients" redis -n 15000
 compare "50, pipelined by 16" redis -n 150000 -P 16
 compare "1 client" redis -n 3000 -c 1
+echo "The target is a loss of 1% or less in each row."

@@ -12,28 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Unlike a bare read, it waits for what came before.
-Tick OrderedRead() {
-#if defined(__x86_64__)
-  asm volatile("lfence" ::: "memory");
-#elif defined(__aarch64__)
-  asm volatile("isb" ::: "memory");
-#endif
-  return BareRead();
-}
-
-template <typename Step>
-double TimeUs(const Step& step) {
-  const Tick began = OrderedRead();
-  step();
-  return ToMicroseconds(OrderedRead() - began);
-}
-
-void Spin(std::chrono::nanoseconds time) {
-  for (const Tick until = Now() + ToTicks(time); Now() < until;) {
-  }
-}
-
 // Twice the last-level cache that a core of today's servers can use.
 void EvictCaches() {
   static std::vector<char> memory(64 << 20);
@@ -90,9 +68,9 @@ int main() {
   fmt::print("{:<44}{:>9}{:>9}{:>9}{:>9}{:>9}\n", "microseconds", "samples", "p50", "p90", "p99",
              "p99.99");
   Compare("an event with four Costs, one each 20 us", 500'000, [] { Spin(10us); });
-  Compare("with cold caches, and a baseline", 500, EvictCaches);
-  dwell::SetThreshold(1h);  // Few events take a baseline then.
   Compare("with cold caches", 500, EvictCaches);
+  dwell::SetThreshold(1ms);  // Too fine for the observer, so the thread reads its own usage.
+  Compare("with cold caches, and a baseline of its own", 500, EvictCaches);
   dwell::SetThreshold(20ms);
   TimeCaptures("a slow event's capture, after a sleep", [] { std::this_thread::sleep_for(25ms); });
   TimeCaptures("after a sleep, with cold caches", [] {

@@ -57,6 +57,28 @@ inline Tick BareRead() {
   return ticks;
 }
 
+// Unlike a bare read, it waits for what came before.
+inline Tick OrderedRead() {
+#if defined(__x86_64__)
+  asm volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+  asm volatile("isb" ::: "memory");
+#endif
+  return BareRead();
+}
+
+template <typename Step>
+double TimeUs(const Step& step) {
+  const Tick began = OrderedRead();
+  step();
+  return ToMicroseconds(OrderedRead() - began);
+}
+
+inline void Spin(std::chrono::nanoseconds time) {
+  for (const Tick until = Now() + ToTicks(time); Now() < until;) {
+  }
+}
+
 template <int kReads>
 void BareReads(int times) {
   for (int i = 0; i < times; ++i) {

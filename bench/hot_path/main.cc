@@ -13,7 +13,6 @@
 namespace dwell::bench {
 namespace {
 
-// Long enough that every slice of a watched job includes a few baselines.
 constexpr int kSlice = 20'000;
 
 void Compare(benchmark::State& state, const std::function<double()>& job,
