@@ -2,7 +2,16 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 
 dwell_benchmark(dwell-bench-verdicts
-  SOURCES account.cc main.cc score.cc stalls.cc
+  SOURCES account.cc main.cc score.cc stalls.cc under_run.cc
   LIBRARIES dwell_scheduler absl::strings nlohmann_json::nlohmann_json PkgConfig::seccomp)
 # What it measures is in the libraries, and optimising the JSON reader is slow.
 target_compile_options(dwell-bench-verdicts PRIVATE -O0)
+target_compile_definitions(dwell-bench-verdicts PRIVATE
+  DWELL_SHIM_FOLDER="$<TARGET_PROPERTY:dwell_shim,FOLDER_FROM_PROGRAMS>")
+
+# It takes the simulator's stalls as sources, since that library would bring dwell in with it.
+set(platform ${PROJECT_SOURCE_DIR}/scheduler_sim/platform)
+dwell_benchmark(dwell-bench-plain-loop
+  SOURCES plain_loop.cc ${platform}/real_cpu.cc ${platform}/stopper.cc
+  LIBRARIES absl::status absl::time)
+target_compile_options(dwell-bench-plain-loop PRIVATE -Og)

@@ -11,7 +11,6 @@ namespace dwell::bench {
 
 // As a daemon does it, with no exec afterwards: the kernel then hides parts of /proc/self.
 absl::Status DropRoot() {
-  constexpr uid_t kNobody = 65534;
   if (setgroups(0, nullptr) == 0 && setgid(kNobody) == 0 && setuid(kNobody) == 0) {
     return absl::OkStatus();
   }

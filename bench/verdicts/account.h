@@ -3,9 +3,13 @@
 #ifndef DWELL_BENCH_VERDICTS_ACCOUNT_H_
 #define DWELL_BENCH_VERDICTS_ACCOUNT_H_
 
+#include <sys/types.h>
+
 #include "absl/status/status.h"
 
 namespace dwell::bench {
+
+inline constexpr uid_t kNobody = 65534;
 
 // Each holds for the rest of the process. Call them while it has one thread.
 absl::Status DropRoot();

@@ -1,6 +1,7 @@
-// Injects real stalls into the simulator, and marks dwell's verdicts against them.
+// Injects real stalls into the simulator, and into a plain program under `dwell run`, and marks
+// dwell's verdicts against them.
 //
-//   dwell-bench-verdicts [STALLS_OF_EACH_KIND [SEED]]
+//   dwell-bench-verdicts [STALLS_OF_EACH_KIND [SEED [embedded|run]]]
 
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -15,9 +16,11 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "bench/measure.h"
 #include "bench/verdicts/account.h"
 #include "bench/verdicts/score.h"
 #include "bench/verdicts/stalls.h"
+#include "bench/verdicts/under_run.h"
 #include "dwell/dwell.h"
 #include "scheduler_sim/runtime/interrupt.h"
 #include "scheduler_sim/runtime/threads.h"
@@ -25,14 +28,22 @@
 namespace dwell::bench {
 namespace {
 
-constexpr int kBadUsage = 2;
-constexpr int kTargetMissed = 3;
-
 struct Trial {
   const char* title;
-  bool drop_root = false;
+  Marking marking = {.target_share = 0.99};
+  std::chrono::milliseconds threshold{20};
+  bool drop_root = true;
   bool refuse_perf = false;
 };
+
+constexpr Trial kTrials[] = {
+    {.title = "as root", .drop_root = false},
+    {.title = "as an unprivileged user"},
+    {.title = "unprivileged, with perf_event_open refused", .refuse_perf = true},
+    {.title = "dwell run, unprivileged", .marking = {0.98, true}},
+    {.title = "dwell run, unprivileged, with a threshold of 10 ms",
+     .marking = {0.95, true},
+     .threshold = std::chrono::milliseconds(10)}};
 
 struct InjectionList final : sim::Journal {
   void Add(const sim::Injection& injection) override {
@@ -44,7 +55,9 @@ struct InjectionList final : sim::Journal {
   std::vector<sim::Injection> injections;
 };
 
-absl::Status Inject(const sim::Workload& workload, const std::string& log, InjectionList& list) {
+absl::StatusOr<std::vector<sim::Injection>> Inject(const sim::Workload& workload,
+                                                   const std::string& log) {
+  InjectionList list;
   Options options;
   options.log.path = log;
   options.log.readable = false;
@@ -54,36 +67,39 @@ absl::Status Inject(const sim::Workload& workload, const std::string& log, Injec
   const auto outcome = sim::RunOnThreads(workload, sim::CatchInterrupts(), &list);
   Stop();
   if (!outcome.ok()) return outcome.status();
-  if (list.injections.size() == workload.faults.size()) return absl::OkStatus();
+  if (list.injections.size() == workload.faults.size()) return list.injections;
   return absl::AbortedError(
       fmt::format("only {} of {} stalls struck", list.injections.size(), workload.faults.size()));
 }
 
 // Whether the targets were met.
-absl::StatusOr<bool> RunTrial(const Trial& trial, const sim::Workload& workload) {
+absl::StatusOr<bool> RunTrialIn(const std::string& folder, const Trial& trial,
+                                const sim::Workload& workload) {
   absl::Status status;
-  if (trial.drop_root) status.Update(DropRoot());
+  if (trial.marking.under_run) status.Update(CopyPrograms(folder));
+  if (trial.drop_root && geteuid() == 0) {
+    if (chown(folder.c_str(), kNobody, kNobody) != 0)
+      return absl::PermissionDeniedError("cannot give " + folder + " to another user");
+    status.Update(DropRoot());
+  }
   if (trial.refuse_perf) status.Update(RefusePerf());
   if (!status.ok()) return status;
-  std::string folder = std::filesystem::temp_directory_path() / "dwell-verdicts-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) {
-    return absl::UnavailableError("cannot make " + folder + "; set TMPDIR to a folder open to all");
-  }
-  InjectionList list;
-  status = Inject(workload, folder + "/dwell.jsonl", list);
-  std::ifstream log(folder + "/dwell.jsonl");
-  std::filesystem::remove_all(folder);
-  if (!status.ok()) return status;
-  return PrintScore(list.injections, log);
+  const std::string path = folder + "/dwell.jsonl";
+  const auto injections = trial.marking.under_run
+                              ? InjectUnderRun(workload, trial.threshold, folder)
+                              : Inject(workload, path);
+  if (!injections.ok()) return injections.status();
+  std::ifstream log(path);
+  return PrintScore(*injections, log, trial.marking);
 }
 
 // Rights cannot be taken back, and a shell would take a SIGSTOP of its own child for Ctrl-Z.
-int RunInChild(const Trial& trial, const sim::Workload& workload) {
+int RunInChild(const std::string& folder, const Trial& trial, const sim::Workload& workload) {
   fmt::print("\n== {}\n", trial.title);
   std::fflush(stdout);
   const pid_t child = fork();
   if (child == 0) {
-    const absl::StatusOr<bool> met = RunTrial(trial, workload);
+    const absl::StatusOr<bool> met = RunTrialIn(folder, trial, workload);
     if (met.ok()) std::exit(*met ? EXIT_SUCCESS : kTargetMissed);
     fmt::print(stderr, "dwell-bench-verdicts: {}\n", std::string(met.status().message()));
     std::exit(EXIT_FAILURE);
@@ -96,25 +112,34 @@ int RunInChild(const Trial& trial, const sim::Workload& workload) {
   return EXIT_FAILURE;
 }
 
-int RunTrials(int per_kind, std::uint64_t seed) {
-  const sim::Workload workload = WorkloadWithStalls(per_kind, seed);
-  std::vector<Trial> trials = {{"as an unprivileged user"},
-                               {"unprivileged, with perf_event_open refused", false, true}};
-  if (geteuid() == 0) {
-    for (Trial& trial : trials) trial.drop_root = true;
-    trials.insert(trials.begin(), {"as root"});
+int RunTrial(const Trial& trial, int per_kind, std::uint64_t seed) {
+  sim::Workload workload = WorkloadWithStalls(per_kind, seed, trial.threshold);
+  // Nothing outside a program knows when its work became ready.
+  if (trial.marking.under_run)
+    std::erase_if(workload.faults, [](const sim::FaultSpec& fault) { return fault.makes_late(); });
+  std::string folder = std::filesystem::temp_directory_path() / "dwell-verdicts-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) {
+    fmt::print(stderr, "dwell-bench-verdicts: cannot make {}; set TMPDIR to a folder open to all\n",
+               folder);
+    return EXIT_FAILURE;
   }
-  double load = 0;
-  const std::string load_text = getloadavg(&load, 1) == 1 ? fmt::format("{:.2f}", load) : "unknown";
+  const int code = RunInChild(folder, trial, workload);
+  std::filesystem::remove_all(folder);
+  return code;
+}
+
+int RunTrials(int per_kind, std::uint64_t seed, std::string_view only) {
   fmt::print(
-      "{} stalls of 25 to 100 ms in each of {} trials; seed {}, nice {}, load average {}\n"
+      "{} stalls of each kind, of 1.25 to 5 thresholds; seed {}, nice {}, load average {:.2f}\n"
       "Columns are verdicts; event, runq and backl are the causes of a queued event's delay.\n"
       "place: named the right bucket or culprit. right: that, and the right verdict.\n"
       "expl%: the median of the time that a right verdict explains, over the time injected.\n",
-      workload.faults.size(), trials.size(), seed, getpriority(PRIO_PROCESS, 0), load_text);
+      per_kind, seed, getpriority(PRIO_PROCESS, 0), LoadAverage());
   int worst = EXIT_SUCCESS;
-  for (const Trial& trial : trials) {
-    const int code = RunInChild(trial, workload);
+  for (const Trial& trial : kTrials) {
+    if (!trial.drop_root && geteuid() != 0) continue;
+    if (!only.empty() && (only == "run") != trial.marking.under_run) continue;
+    const int code = RunTrial(trial, per_kind, seed);
     if (code != EXIT_SUCCESS && code != kTargetMissed) return EXIT_FAILURE;
     worst = std::max(worst, code);
   }
@@ -127,10 +152,14 @@ int RunTrials(int per_kind, std::uint64_t seed) {
 int main(int argc, char** argv) {
   int per_kind = 24;
   std::uint64_t seed = 1;
-  if (argc > 3 || (argc > 1 && !absl::SimpleAtoi(argv[1], &per_kind)) ||
+  const std::string_view only = argc > 3 ? argv[3] : "";
+  if (argc > 4 || (argc > 3 && only != "embedded" && only != "run") ||
+      (argc > 1 && !absl::SimpleAtoi(argv[1], &per_kind)) ||
       (argc > 2 && !absl::SimpleAtoi(argv[2], &seed)) || per_kind < 1 || per_kind > 500) {
-    fmt::print(stderr, "usage: dwell-bench-verdicts [STALLS_OF_EACH_KIND (1 to 500) [SEED]]\n");
+    fmt::print(
+        stderr,
+        "usage: dwell-bench-verdicts [STALLS_OF_EACH_KIND (1 to 500) [SEED [embedded|run]]]\n");
     return dwell::bench::kBadUsage;
   }
-  return dwell::bench::RunTrials(per_kind, seed);
+  return dwell::bench::RunTrials(per_kind, seed, only);
 }

@@ -16,7 +16,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr double kTargetShare = 0.95;
 constexpr int kMissesShown = 3;       // Of each kind.
 constexpr double kRoundingUs = 0.02;  // The log gives each figure to the nanosecond.
 
@@ -78,34 +77,42 @@ bool NamesThePlace(const sim::Injection& injection, const Json& record,
          record.contains("culprit") && record.at("culprit").at("seq") == culprit->at("seq");
 }
 
+// A stop finds the program polling a socket, so it may be inside that call or between two.
+bool NamesTheCall(const StallKind& kind, const Json& record) {
+  const auto worst = record.find("worst_bucket");
+  const std::string bucket = worst != record.end() && worst->is_string() ? *worst : "";
+  return bucket == kind.call || (kind.fault == sim::FaultKind::kStop && bucket == "recv");
+}
+
 // Returns a line that describes a miss, or nothing.
-std::string Mark(const sim::Injection& injection, std::string_view expected,
+std::string Mark(const sim::Injection& injection, const StallKind& kind, bool under_run,
                  const std::vector<Json>& records, Row& row) {
   const sim::FaultSpec& fault = *injection.fault;
-  const sim::SiteName& site = NameOf(fault.site);
-  const Json* record = RecordOf(injection, NameOf(site.event), records);
+  const std::string_view event = under_run ? "turn" : NameOf(NameOf(fault.site).event);
+  const Json* record = RecordOf(injection, event, records);
   const double stall_us = sim::InMicroseconds(injection.end - injection.begin);
   std::string answer = "no record";
   bool placed = false;
   if (record != nullptr) {
     answer = record->at("verdict");
     if (answer == "queued") answer = record->at("delay_cause");
-    placed = NamesThePlace(injection, *record, records);
+    placed = under_run ? NamesTheCall(kind, *record) : NamesThePlace(injection, *record, records);
   }
   ++row.stalls;
   ++row.answers[answer];
   row.right_place += placed ? 1 : 0;
-  if (placed && answer == expected) {
+  if (placed && answer == kind.answer) {
     ++row.right;
     row.explained_shares.push_back(NumberAt(record->at("evidence"), "explained_us") / stall_us);
     return "";
   }
   return fmt::format("miss: {} of {:.1f} ms at {}/{}: {}\n", NameOf(fault.kind), stall_us / 1e3,
-                     NameOf(site.event), fault.bucket().value_or("-"),
+                     event, under_run ? kind.call : fault.bucket().value_or(""),
                      record != nullptr ? record->value("why", "") : answer);
 }
 
-bool PrintMatrix(std::span<const sim::Injection> injections, const std::vector<Json>& records) {
+bool PrintMatrix(std::span<const sim::Injection> injections, const std::vector<Json>& records,
+                 const Marking& marking) {
   fmt::print("{:<18}", "injected");
   for (const Column& column : kColumns) fmt::print("{:>6}", column.heading);
   fmt::print(" | place right expl%\n");
@@ -115,9 +122,10 @@ bool PrintMatrix(std::span<const sim::Injection> injections, const std::vector<J
     Row row;
     for (const sim::Injection& injection : injections) {
       if (injection.fault->kind != kind.fault) continue;
-      const std::string miss = Mark(injection, kind.answer, records, row);
+      const std::string miss = Mark(injection, kind, marking.under_run, records, row);
       if (!miss.empty() && row.stalls - row.right <= kMissesShown) misses += miss;
     }
+    if (row.stalls == 0) continue;
     fmt::print("{:<18}", NameOf(kind.fault));
     for (const Column& column : kColumns) {
       const int count = row.answers[std::string(column.answer)];
@@ -129,8 +137,8 @@ bool PrintMatrix(std::span<const sim::Injection> injections, const std::vector<J
   }
   const double share = right / static_cast<double>(injections.size());
   fmt::print("{}right verdict and place: {} of {}, {:.1f}% (target {:.0f}%)\n", misses, right,
-             injections.size(), 100 * share, 100 * kTargetShare);
-  return share >= kTargetShare;
+             injections.size(), 100 * share, 100 * marking.target_share);
+  return share >= marking.target_share;
 }
 
 // Over every slow record, the victims too.
@@ -160,19 +168,30 @@ bool PrintSums(const std::vector<Json>& records) {
   return wrong == 0;
 }
 
+// Only perf can sample a running thread's stack, so samples are the sign that it works.
+void PrintPerf(const std::vector<Json>& records) {
+  std::map<std::string, int> outcomes;
+  for (const Json& record : records) {
+    if (record.at("verdict") != "cpu") continue;
+    ++outcomes[record.contains("stacks") ? "sampled"
+                                         : record.value("stacks_missing", "ended before a sample")];
+  }
+  fmt::print("perf, by the stacks of the cpu records:");
+  for (const auto& [outcome, count] : outcomes) fmt::print(" {} {};", count, outcome);
+  fmt::print("\n");
+}
+
 }  // namespace
 
-bool PrintScore(std::span<const sim::Injection> injections, std::istream& log) {
+bool PrintScore(std::span<const sim::Injection> injections, std::istream& log,
+                const Marking& marking) {
   std::vector<Json> records;
   for (std::string line; std::getline(log, line);) {
     Json record = Json::parse(line);
-    if (record.at("kind") == "header") {
-      const Json& counter = record.at("counters").at("page-faults");
-      fmt::print("perf: {}\n", counter.value("why", "works"));
-    }
     if (record.at("kind") == "slow") records.push_back(std::move(record));
   }
-  const bool verdicts_hold = PrintMatrix(injections, records);
+  PrintPerf(records);
+  const bool verdicts_hold = PrintMatrix(injections, records, marking);
   return PrintSums(records) && verdicts_hold;
 }
 

@@ -10,9 +10,15 @@
 
 namespace dwell::bench {
 
+struct Marking {
+  double target_share = 0;  // Of the stalls, that must be right.
+  bool under_run = false;   // The events are then turns, and the buckets are kinds of call.
+};
+
 // Prints the confusion matrix, the first misses and the check of the sums. True if the targets were
 // met.
-bool PrintScore(std::span<const sim::Injection> injections, std::istream& log);
+bool PrintScore(std::span<const sim::Injection> injections, std::istream& log,
+                const Marking& marking);
 
 }  // namespace dwell::bench
 

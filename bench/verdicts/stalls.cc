@@ -5,7 +5,7 @@
 
 namespace dwell::bench {
 
-sim::Workload WorkloadWithStalls(int per_kind, std::uint64_t seed) {
+sim::Workload WorkloadWithStalls(int per_kind, std::uint64_t seed, sim::Duration threshold) {
   using namespace std::chrono_literals;
   constexpr sim::Duration kGap = 50ms;
 
@@ -24,7 +24,7 @@ sim::Workload WorkloadWithStalls(int per_kind, std::uint64_t seed) {
   sim::Duration at = kGap;
   for (sim::FaultSpec& fault : workload.faults) {
     fault.site = static_cast<sim::Site>(random() % sim::kSites.size());
-    fault.duration = 25ms + std::chrono::microseconds(random() % 75'001);
+    fault.duration = threshold * static_cast<int>(25'000 + random() % 75'001) / 20'000;
     fault.schedule.at = at;
     at += fault.duration + kGap;
   }

@@ -14,13 +14,15 @@ namespace dwell::bench {
 struct StallKind {
   sim::FaultKind fault;
   std::string_view answer;  // The verdict; for `queued`, the delay's cause.
+  // Under `dwell run`, the bucket of the call that stalls; empty where it is in no wrapped call.
+  std::string_view call = "";
 };
 
 inline constexpr std::array<StallKind, 9> kStallKinds = {{
     {sim::FaultKind::kSpin, "cpu"},
-    {sim::FaultKind::kSleep, "blocked"},
+    {sim::FaultKind::kSleep, "blocked", "sleep"},
     {sim::FaultKind::kLock, "blocked"},
-    {sim::FaultKind::kPipe, "blocked"},
+    {sim::FaultKind::kPipe, "blocked", "file_io"},
     {sim::FaultKind::kPages, "page_faults"},
     {sim::FaultKind::kHog, "preempted"},
     {sim::FaultKind::kStop, "paused"},
@@ -29,8 +31,8 @@ inline constexpr std::array<StallKind, 9> kStallKinds = {{
 }};
 
 // Poisson traffic with `per_kind` stalls of each kind, one at a time. Their order, their buckets
-// and their lengths, from 25 to 100 ms, follow from the seed.
-sim::Workload WorkloadWithStalls(int per_kind, std::uint64_t seed);
+// and their lengths, from 1.25 to 5 thresholds, follow from the seed.
+sim::Workload WorkloadWithStalls(int per_kind, std::uint64_t seed, sim::Duration threshold);
 
 }  // namespace dwell::bench
 

@@ -1,0 +1,24 @@
+// Injects stalls into a program that does not link dwell, and that `dwell run` watches.
+
+#ifndef DWELL_BENCH_VERDICTS_UNDER_RUN_H_
+#define DWELL_BENCH_VERDICTS_UNDER_RUN_H_
+
+#include <filesystem>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scheduler_sim/faults/journal.h"
+
+namespace dwell::bench {
+
+// Copies dwell and the program into `folder`, since the build's may be closed to another user.
+absl::Status CopyPrograms(const std::filesystem::path& folder);
+
+// Runs those copies. The log is dwell.jsonl in `folder`.
+absl::StatusOr<std::vector<sim::Injection>> InjectUnderRun(const sim::Workload& workload,
+                                                           std::chrono::milliseconds threshold,
+                                                           const std::filesystem::path& folder);
+
+}  // namespace dwell::bench
+
+#endif  // DWELL_BENCH_VERDICTS_UNDER_RUN_H_
