@@ -1,40 +1,88 @@
-#include <fstream>
-#include <nlohmann/json.hpp>
+// A slow event's counters and metrics, on a busy thread.
+
+#include <gmock/gmock.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/ostream_sink.h>
+
+#include <sstream>
 
 #include "dwell/dwell.h"
 #include "tests/arm64/guest.h"
+#include "tests/support/logs.h"
 
 namespace dwell::guest {
 namespace {
 
-class ArmDaemon : public GuestTest {};
+// An instruction takes 2 ns and two cycles, so these are 40 ms.
+constexpr std::uint64_t kSlowTurns = 10'000'000;
+constexpr double kInstructions = 2 * kSlowTurns;
+constexpr double kCycles = 2 * kInstructions;
+constexpr int kSlowEvents = 8;
 
-TEST_F(ArmDaemon, ASlowEventLogsItsInstructions) {
+class ArmDaemon : public GuestTest {
+ protected:
+  // The thread never rests: events of 100 us lie on both sides of each slow one. Their number
+  // varies, so that the slow ones begin at different points between two of the observer's readings.
+  std::vector<test::Json> SlowRecordsOfABusyThread(Options options) {
+    options.log.path = folder_ / "dwell.jsonl";
+    options.log.logger = std::make_shared<spdlog::logger>(
+        "test", std::make_shared<spdlog::sinks::ostream_sink_mt>(readable_));
+    EXPECT_TRUE(Start(options).ok());
+    const EventType type = RegisterEvent("work");
+    const auto work = [type](int events, std::uint64_t turns) {
+      for (int i = 0; i < events; ++i) {
+        const Event event(ProfileManager::Get(0), type);
+        Spin(turns);
+      }
+    };
+    for (int slow = 0; slow < kSlowEvents; ++slow) {
+      work(600 + 13 * slow, 25'000);
+      work(1, kSlowTurns);
+    }
+    work(300, 25'000);
+    Stop();
+    return test::RecordsOf(options.log.path, "slow");
+  }
+
+  void ExpectCountsWithin15Percent(Options options) {
+    options.pmu.events = {"instructions:u", "cycles:u"};
+    int slow = 0;
+    double worst = 0;
+    for (const test::Json& record : SlowRecordsOfABusyThread(options)) {
+      if (record.at("cost_us") < 40'000) continue;  // A short one that the observer preempted.
+      ++slow;
+      const double instructions = record.at("pmu").at("instructions:u");
+      EXPECT_NEAR(instructions, kInstructions, 0.15 * kInstructions) << record;
+      EXPECT_NEAR(record.at("pmu").at("cycles:u").get<double>(), kCycles, 0.15 * kCycles) << record;
+      worst = std::max(worst, std::abs(instructions / kInstructions - 1));
+    }
+    EXPECT_EQ(slow, kSlowEvents);
+    std::ofstream("/dev/console") << "        instructions off by at most " << 100 * worst << "%\n";
+  }
+
+  test::TempFolder folder_;
+  std::ostringstream readable_;
+};
+
+TEST_F(ArmDaemon, TheObserverCountsASlowEventsInstructions) { ExpectCountsWithin15Percent({}); }
+
+// It does so under a threshold this low.
+TEST_F(ArmDaemon, AThreadCountsItsOwnInstructions) {
   Options options;
-  options.log.path = "slow_event.jsonl";
-  options.log.readable = false;
-  options.pmu.events = {"instructions:u", "cycles:u"};
-  ASSERT_TRUE(Start(options).ok());
-  const EventType type = RegisterEvent("work");
-  // 40 ms each but the third. Neither it nor the work between events may be in a slow event's
-  // count.
-  for (const std::uint64_t turns : {10'000'000, 10'000'000, 1'000'000, 10'000'000}) {
-    Spin(1'000'000);
-    const Event event(ProfileManager::Get(0), type);
-    Spin(turns);
-  }
-  Stop();
+  options.threshold = std::chrono::milliseconds(4);
+  ExpectCountsWithin15Percent(options);
+}
 
+TEST_F(ArmDaemon, ASlowEventsLineShowsAMetricBesideItsUsualValue) {
+  EXPECT_EQ(SlowRecordsOfABusyThread({}).size(), kSlowEvents);
   int slow = 0;
-  std::ifstream log(options.log.path);
-  for (std::string line; std::getline(log, line);) {
-    const nlohmann::json record = nlohmann::json::parse(line);
-    if (record.at("kind") != "slow") continue;
+  std::istringstream lines(readable_.str());
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("slow work") == std::string::npos) continue;
     ++slow;
-    EXPECT_NEAR(record.at("pmu").at("instructions:u").get<double>(), 2e7, 2e4) << line;
-    EXPECT_NEAR(record.at("pmu").at("cycles:u").get<double>(), 4e7, 4e4) << line;
+    EXPECT_THAT(line, testing::HasSubstr("ipc 0.5 (usually 0.5)"));
   }
-  EXPECT_EQ(slow, 3);
+  EXPECT_EQ(slow, kSlowEvents);
 }
 
 }  // namespace
