@@ -55,16 +55,29 @@ __attribute__((noinline)) Ticket BeginOffCpuTicks(ProfileManager& profile, Event
   return BeginQuickly<OnOtherClock>(*this_thread.slot, profile, type, ready_at);
 }
 
+// `array[index / kStep - kFirst]`, for an index that is a multiple of kStep. Written in bytes, the
+// constants become part of the load; GCC otherwise spends instructions on them.
+template <std::size_t kStep, std::ptrdiff_t kFirst, typename T>
+DWELL_INLINE const T& Element(const T* array, std::size_t index) {
+  constexpr auto kSize = static_cast<std::ptrdiff_t>(sizeof(T));
+  const std::size_t bytes = kStep > 1 ? index / (kStep / sizeof(T)) : index * sizeof(T);
+  return *reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(array) + bytes -
+                                     kFirst * kSize);
+}
+
 // A value's place in a histogram.
 struct Bin {
   // False unless the value lies within its cell's extremes, and has a block of bins already.
   DWELL_INLINE bool Find(char* base, const SharedOffset<Cell>& offset, Tick ticks) {
     cell = &At(base, offset.Peek());
     if (!cell->IsWithinExtremes(ticks)) return false;
-    const std::size_t index = TickBins::QuickIndex(ticks);
-    const Offset<BinBlock> block = cell->blocks[index / kBinsPerBlock].Peek();
+    // With a double's bias put back, its exponent picks the block and its mantissa the bin.
+    constexpr std::size_t kBias = 1023;
+    const std::size_t index = TickBins::QuickIndex(ticks) + kBias * kBinsPerBlock;
+    const Offset<BinBlock> block = Element<1, kBias>(cell->blocks, index / kBinsPerBlock).Peek();
+    if (DWELL_UNLIKELY(!block)) return false;
     count = &At(base, block).counts[index % kBinsPerBlock];
-    return DWELL_LIKELY(block);
+    return true;
   }
 
   DWELL_INLINE void Add(Tick ticks) const {
@@ -110,7 +123,8 @@ DWELL_INLINE void EndQuickly(Ticket ticket) {
   for (std::uint32_t bucket = event.first_used; bucket != kNoBucket;) {
     BucketSlot& used = event.Slot(bucket);
     Bin bin;
-    if (!bin.Find(base, half.cells[kFirstBucketCell + bucket / kBucketStride], used.total_ticks)) {
+    if (!bin.Find(base, Element<kBucketStride, 0>(half.cells + kFirstBucketCell, bucket),
+                  used.total_ticks)) {
       return FinishWrite(event, half, past.cost_ticks, bucket);
     }
     bin.Add(used.total_ticks);
