@@ -205,7 +205,7 @@ int main() {
   fmt::print("Start: {:.1f} ms\n", start_seconds * 1e3);
   RecordMany();
 
-  std::this_thread::sleep_for(std::chrono::seconds(1));
+  std::this_thread::sleep_for(std::chrono::seconds(4));  // The scanner parks after 3.
   const std::int64_t switches = BackgroundSwitches();
   std::this_thread::sleep_for(std::chrono::seconds(5));
   fmt::print("idle for 5 s: {} wake-ups\n", BackgroundSwitches() - switches);

@@ -112,9 +112,20 @@ Parts InsideParts(const Gap& gap, const Parts& shares) {
   return parts;
 }
 
+// Whether the thread is known to have been ready to run all through `gap`. Some readings lack the
+// switches, so `switch_gaps` may be wider.
+bool NeverSlept(const Gap& gap, const std::vector<Gap>& switch_gaps) {
+  return std::any_of(switch_gaps.begin(), switch_gaps.end(), [&gap](const Gap& around) {
+    const Usage used = around.used();
+    return around.from <= gap.from && around.to >= gap.to && around.from->state == 'R' &&
+           used.Has(Usage::kVoluntarySwitches) && used[Usage::kVoluntarySwitches] == 0;
+  });
+}
+
 void AccountForTime(const Stretch& stretch, Accounting& result) {
   std::vector<Gap> gaps = stretch.GapsFor(Usage::kCpuNs);
   ShareOut(gaps);
+  const std::vector<Gap> switch_gaps = stretch.GapsFor(Usage::kVoluntarySwitches);
   Parts shares = {0, 0, 1};
   if (const Gap* usual = stretch.UsualGap(gaps)) {
     for (std::size_t i = 0; i < shares.size(); ++i)
@@ -142,8 +153,7 @@ void AccountForTime(const Stretch& stretch, Accounting& result) {
     };
     if (is_stopped(gap.from) || is_stopped(gap.to)) {
       result.stopped_us += inside[kBlocked];
-    } else if (gap.from->state == 'R' && used.Has(Usage::kVoluntarySwitches) &&
-               used[Usage::kVoluntarySwitches] == 0) {
+    } else if (NeverSlept(gap, switch_gaps)) {
       result.sleepless_us += inside[kBlocked];
     }
   }

@@ -106,7 +106,11 @@ bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
   const Reading* last = track.size > 0 ? &track.readings[track.order[track.size - 1]] : nullptr;
   const Tick began = Now();
   Reading reading{};
-  if (!track.files.Read(last, moment.in_long_event, reading)) return true;
+  using Detail = ThreadFiles::Detail;
+  const Detail detail = !moment.in_long_event                     ? Detail::kAll
+                        : moment.times_suffice && last != nullptr ? Detail::kTimes
+                                                                  : Detail::kFreshState;
+  if (!track.files.Read(last, detail, reading)) return true;
   reading.at = began;
 
   // The reading above has shown that the thread belongs to its process.
@@ -125,8 +129,9 @@ bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
   const double ran_us =
       last != nullptr ? static_cast<double>(reading.usage.Since(last->usage)[Usage::kCpuNs]) / 1e3
                       : 0;
-  track.waits_for_cpu =
-      last != nullptr && reading.state == 'R' && ran_us < state_.rate.Us(reading.at - last->at) / 8;
+  // Without its state, a thread that hardly ran is taken to be waiting until the next reading.
+  track.waits_for_cpu = last != nullptr && (reading.state == 'R' || detail == Detail::kTimes) &&
+                        ran_us < state_.rate.Us(reading.at - last->at) / 8;
   track.state = reading.state;
 
   const MutexLock lock(mutex_);

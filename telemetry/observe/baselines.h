@@ -33,6 +33,7 @@ class Baselines {
   struct Moment {
     Tick keep_from = kNoTick;  // The begin of an event that may yet need the readings around it.
     bool in_long_event = false;
+    bool times_suffice = false;  // The event is not yet likely to need a record.
     std::uint64_t slow_events = 0;
     bool has_own_counters = false;
   };

@@ -99,9 +99,11 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
 
   Baselines::Moment& moment = watch.moment;
   const std::uint64_t slow_events = slot.slow_events.load(std::memory_order_relaxed);
-  const bool has_ended = std::exchange(moment.slow_events, slow_events) != slow_events ||
-                         (moment.in_long_event && !in_long_event);
+  const bool has_ended = std::exchange(moment.slow_events, slow_events) != slow_events;
   moment.in_long_event = in_long_event;
+  // With more busy threads than CPUs, most are in a long event at any time, and few of those turn
+  // out slow. An embedded thread reads the rest of its usage itself if one does.
+  moment.times_suffice = setup_.place == RunSetup::Place::kEmbedded && !late && !has_ended;
   moment.has_own_counters = slot.has_own_counters.load(std::memory_order_relaxed) != 0;
   if (in_long_event) {
     moment.keep_from = outermost->begin;

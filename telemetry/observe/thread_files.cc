@@ -44,9 +44,9 @@ std::optional<std::uint64_t> NumberAt(std::string_view line, int word) {
   return NumberIn(line);
 }
 
-// From the end, since the thread's name comes first and may look like a key.
+// The thread's name is in the text too, but is too short to hold a key.
 std::optional<std::uint64_t> NumberAfter(std::string_view text, std::string_view key) {
-  const std::size_t at = text.rfind(key);
+  const std::size_t at = text.find(key);
   return at == std::string_view::npos ? std::nullopt : NumberIn(text.substr(at + key.size()));
 }
 
@@ -135,7 +135,7 @@ void ThreadFiles::ReadTickClocks(Usage& usage) const noexcept {
   usage.Set(Usage::kKernelNs, *both_ns - *user_ns);
 }
 
-bool ThreadFiles::Read(const Reading* last, bool fresh_state, Reading& reading) noexcept {
+bool ThreadFiles::Read(const Reading* last, Detail detail, Reading& reading) noexcept {
   Usage& usage = reading.usage;
   const bool own_process = pid_ == Target::kSelf;
   own_process ? SetIfKnown(usage, Usage::kCpuNs, ReadCpuClock(tid_, CpuClock::kExact))
@@ -144,16 +144,16 @@ bool ThreadFiles::Read(const Reading* last, bool fresh_state, Reading& reading) 
   const auto unchanged = [&](Usage::Field field) {
     return usage.Has(field) && usage[field] == last->usage[field];
   };
-  if (last != nullptr && unchanged(Usage::kCpuNs) &&
+  const bool times_only = detail == Detail::kTimes && usage.Has(Usage::kCpuNs);
+  if (last != nullptr && (times_only || last->state != 0) && unchanged(Usage::kCpuNs) &&
       (own_process || unchanged(Usage::kRunqueueNs))) {
     reading = *last;
-    if (fresh_state && (last->state != 'R' || !own_process)) ReadStat(reading);
+    if (detail == Detail::kFreshState && (last->state != 'R' || !own_process)) ReadStat(reading);
     return true;
   }
-  if (own_process) {
-    ReadSchedstat(usage);
-    ReadTickClocks(usage);
-  }
+  if (own_process) ReadSchedstat(usage);
+  if (times_only) return true;
+  if (own_process) ReadTickClocks(usage);
   ReadStat(reading);
   ReadSwitches(usage);
   if (!usage.Has(Usage::kCpuNs) && usage.Has(Usage::kUserNs))

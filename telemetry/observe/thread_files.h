@@ -17,14 +17,19 @@ class ThreadFiles {
  public:
   static constexpr int kFileCount = 3;
 
+  enum class Detail : std::uint8_t {
+    kTimes,       // On a CPU and waiting for one. It costs a fifth of the others.
+    kAll,         // The state and the counts too.
+    kFreshState,  // As kAll, and whether a thread that has not run has been woken.
+  };
+
   // `pid` is as in Target. With `keep_open`, readings take a third of the time.
   void Attach(int pid, int tid, bool keep_open) noexcept;
   void Close() noexcept;
 
   // Fills in all but `at`. `last` is the reading before, or null. A thread that has not run since
-  // then costs one system call, unless `fresh_state` asks whether it has been woken. False if
-  // nothing could be read.
-  bool Read(const Reading* last, bool fresh_state, Reading& reading) noexcept;
+  // then costs one system call, or two for kFreshState. False if nothing could be read.
+  bool Read(const Reading* last, Detail detail, Reading& reading) noexcept;
 
  private:
   enum File : std::uint8_t { kSchedstat, kStat, kSwitches };
