@@ -119,8 +119,13 @@ std::vector<EventStats> Statistics::Read(std::optional<int> resource, Period per
 EventStats Statistics::ReadLifetime(std::size_t process, SeriesId id) {
   const MutexLock lock(mutex_);
   const Key key{process, id.resource(), id.type()};
-  Collect({process, key.resource, key.type});
-  const auto found = entries_.find(key);
+  // Collecting visits every thread, and a few more events change nothing of what is usual.
+  constexpr std::uint64_t kManyEvents = 100'000;
+  auto found = entries_.find(key);
+  if (found == entries_.end() || found->second.lifetime.events() < kManyEvents) {
+    Collect({process, key.resource, key.type});
+    found = entries_.find(key);
+  }
   return found != entries_.end() ? ToStats(key, found->second.lifetime) : ToStats(key, {});
 }
 

@@ -42,6 +42,7 @@ class Statistics {
   void StartWindow(std::optional<int> resource);
   std::vector<EventStats> Read(std::optional<int> resource, Period period);
 
+  // Once the series has many events, this is as of the last call that took anything.
   EventStats ReadLifetime(std::size_t process, SeriesId id);
   // As of the last call that took anything.
   Counts CountsOf(std::size_t process);
