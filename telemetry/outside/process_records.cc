@@ -60,7 +60,10 @@ void WriteExit(const internal::ReportContext& context,
     if (longest->open_bucket) why += fmt::format(", in {}", names.Of(*longest->open_bucket));
   }
   record.why = why;
-  context.Post(process, {.lane = internal::LogLane::kAccounts, .lines = format::LineOf(record), .readable = fmt::format("{} (pid {}): {}", record.program, record.pid, why)});
+  context.Post(process,
+               {.lane = internal::LogLane::kAccounts,
+                .lines = format::LineOf(record),
+                .readable = fmt::format("{} (pid {}): {}", record.program, record.pid, why)});
 }
 
 void WriteUnmeasured(const internal::ReportContext& context, int pid, const std::string& program,

@@ -39,9 +39,10 @@ class Next {
     return reinterpret_cast<Pointer>(DWELL_LIKELY(known != nullptr) ? known : Find());
   }
 
- // Whether dlsym itself has called the function, on its way to finding it.
+  // Whether dlsym itself has called the function, on its way to finding it.
   DWELL_INLINE bool IsBeingFound() const {
-    return DWELL_UNLIKELY(function_.load(std::memory_order_relaxed) == nullptr) && being_found_ == this;
+    return DWELL_UNLIKELY(function_.load(std::memory_order_relaxed) == nullptr) &&
+           being_found_ == this;
   }
 
  private:

@@ -31,7 +31,8 @@ TEST_F(Launcher, APipeEndsWhenTheProgramClosesIt) {
   // The program waits for its reader to see the end.
   Out("mkfifo seen");
   for (const char* command :
-       {"dwell run sh -c 'exec >&-; read x <seen || true'", "dwell run --exec sh -c 'exec >&-; read x <seen || true'",
+       {"dwell run sh -c 'exec >&-; read x <seen || true'",
+        "dwell run --exec sh -c 'exec >&-; read x <seen || true'",
         "dwell run sh -c 'exec 7>&-; read x <seen || true' 7>&1 >/dev/null",
         "dwell run --quiet sh -c 'exec >&- 2>&-; read x <seen || true' 2>&1"}) {
     EXPECT_EQ(Out(command + std::string(" | { timeout 30 cat; echo $?; : >seen; }")), "0\n")

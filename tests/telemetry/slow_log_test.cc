@@ -37,11 +37,11 @@ class SlowLog : public RealRun {
 TEST_F(SlowLog, AStormStarvesNothingAndEveryLossIsCounted) {
   options.log.summary_interval = 50ms;
   options.limits.stop_deadline = 60s;
-slow_sink->line_delay = 20ms;
-Begin();
+  slow_sink->line_delay = 20ms;
+  Begin();
   std::uint64_t slow_events = 0;
   std::uint64_t marks = 0;
-for (; marks < 250; ++marks) Mark("at first");
+  for (; marks < 250; ++marks) Mark("at first");
   const auto storm_until = [&](std::string_view text, std::size_t times) {
     return Eventually([&] {
       for (int i = 0; i < 10; ++i, ++slow_events) HandIn(30ms);
@@ -55,10 +55,10 @@ for (; marks < 250; ++marks) Mark("at first");
   ASSERT_TRUE(storm_until(R"("kind":"slow")", 3));
   std::thread([] { HandIn(1s, kFlush); }).join();
   ++slow_events;
-ASSERT_TRUE(storm_until(R"("event":"flush")", 2));  // More than its summary.
-ASSERT_TRUE(storm_until(R"("kind":"summary")", 4));
+  ASSERT_TRUE(storm_until(R"("event":"flush")", 2));  // More than its summary.
+  ASSERT_TRUE(storm_until(R"("kind":"summary")", 4));
   ASSERT_TRUE(storm_until(R"("kind":"loss")", 2));
-EXPECT_LT(Written("mark").size(), 250U) << "nothing waits for the backlog of marks";
+  EXPECT_LT(Written("mark").size(), 250U) << "nothing waits for the backlog of marks";
   EXPECT_THAT(
       Written("slow"),
       testing::Contains(testing::Truly([](const Json& slow) { return slow["event"] == "flush"; })));

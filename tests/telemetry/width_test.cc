@@ -77,11 +77,11 @@ class Width : public RealRun {
 };
 
 TEST_F(Width, ManySeriesOnManyThreadsAreMeasuredWhole) {
-  ExpectWholeIn200Megabytes({.threads = kSanitizer ? 8 : 64, .resources = 4, .types = 16, .buckets = 8});
+  ExpectWholeIn200Megabytes(
+      {.threads = kSanitizer ? 8 : 64, .resources = 4, .types = 16, .buckets = 8});
 }
 
 TEST_F(Width, ThousandsOfThreadsAreMeasuredWhole) {
-  
   ExpectWholeIn200Megabytes(
       {.threads = kSanitizer ? 200 : 4000, .resources = 1, .types = 1, .buckets = 4});
 }
@@ -135,7 +135,7 @@ TEST_F(WidthOnAFakeHost, UnreadControlRepliesStayUnderTheCap) {
     Begin();
     for (int resource = 0; resource < kMaxResources; ++resource) Work(1us, kRequest, resource);
     Poll();
-const std::size_t reply_bytes = PrometheusText().size();
+    const std::size_t reply_bytes = PrometheusText().size();
     const std::uint64_t bytes_before = TakeSnapshot().health.memory_bytes;
     if (reply_bytes < std::stoul("0" + ReadText("/proc/sys/net/core/wmem_default")) * 2)
       GTEST_SKIP() << "a socket here takes a whole reply";
