@@ -13,6 +13,7 @@
 #include <sstream>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "telemetry/outside/launcher_protocol.h"
 #include "telemetry/preload/observer_address.h"
 
@@ -35,10 +36,12 @@ bool AdoptsOrphans() {
 [[noreturn]] void BecomeObserver(const std::string& file, const std::string& log, int socket) {
   setsid();
   // A log such as /dev/fd/7 needs a descriptor that is about to be closed.
-  if (int fd = 0; std::sscanf(log.c_str(), "/dev/fd/%d", &fd) == 1 ||
-                  std::sscanf(log.c_str(), "/proc/self/fd/%d", &fd) ==
-                      1) {  // NOLINT(cert-err34-c, bugprone-unchecked-string-to-number-conversion)
-    if (fd > STDERR_FILENO && dup2(fd, STDOUT_FILENO) >= 0) setenv("DWELL_LOG", "/dev/stdout", 1);
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    int fd = 0;
+    if (log.starts_with(folder) && absl::SimpleAtoi(log.substr(folder.size()), &fd) &&
+        fd > STDERR_FILENO && dup2(fd, STDOUT_FILENO) >= 0) {
+      setenv("DWELL_LOG", "/dev/stdout", 1);
+    }
   }
   dup2(socket, STDIN_FILENO);
   closefrom(STDERR_FILENO + 1);

@@ -37,13 +37,19 @@ void FitIntoLimits() {
   }
 }
 
-absl::Status Start(Service& service, Options& options) {
+int PeerOf(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}
+
+absl::Status Start(Service& service, Options& options, Launch launch) {
   options.log.readable = false;  // The daemon's stderr is its own.
   options.log.summary_interval = std::chrono::seconds(10);
   absl::Status status = ApplyVariables(options);
   if (status.ok()) status = internal::CheckOptions(options);
   const char* wrapped = std::getenv("DWELL_WRAP");
-  return status.ok() ? service.Start(options, wrapped != nullptr ? wrapped : "") : status;
+  return status.ok() ? service.Start(options, wrapped != nullptr ? wrapped : "", launch) : status;
 }
 
 [[noreturn]] void Main() {
@@ -55,7 +61,7 @@ absl::Status Start(Service& service, Options& options) {
   ObserverOs os;
   Options options{.environment = {.os = &os}};
   Service service;
-  const absl::Status status = Start(service, options);
+  const absl::Status status = Start(service, options, Launch(PeerOf(launcher.get())));
   ReleaseStandardStreams(/*keep_stderr=*/options.log.readable);
   [[maybe_unused]] const int moved = chdir("/");  // So that it keeps no file system busy.
 

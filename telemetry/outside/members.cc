@@ -83,7 +83,8 @@ void Members::Add(std::size_t index, int pid) {
   identity.pid = pid;
   identity.program.assign(program, strnlen(program, sizeof program));
 
-  std::unique_ptr<OtherProcess> found = OtherProcess::Find(setup_.os, pid, shared_, code_files_);
+  std::unique_ptr<OtherProcess> found =
+      OtherProcess::Find(setup_.os, pid, shared_, launch_, code_files_);
   OtherProcess& target = *found;
   members_.emplace(index, Member{state_.processes.Add(index, std::move(identity), std::move(found)),
                                  target, Now()});

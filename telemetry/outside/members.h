@@ -26,11 +26,12 @@ class Members {
   };
 
   Members(const internal::RunSetup& setup, internal::RunState& state, internal::Observer& observer,
-          const SharedSegment& shared, SocketNames socket_names)
+          const SharedSegment& shared, Launch launch, SocketNames socket_names)
       : setup_(setup),
         state_(state),
         observer_(observer),
         shared_(shared),
+        launch_(launch),
         socket_names_(std::move(socket_names)) {}
 
   // Takes on the processes that have joined since the last call.
@@ -68,6 +69,7 @@ class Members {
   internal::RunState& state_;
   internal::Observer& observer_;
   const SharedSegment& shared_;
+  const Launch launch_;
   const SocketNames socket_names_;
 
   CodeFiles code_files_;

@@ -17,30 +17,22 @@ constexpr int kNoSuchPid = INT_MAX - 1;
 // Reading the map holds up a process that is changing it, so a storm of records shares one reading.
 constexpr std::chrono::seconds kModulesKeptFor{1};
 constexpr std::size_t kMaxModules = 1024;
-// With --exec, the first process is a little older than its observer.
-constexpr std::uint64_t kLaunchHundredths = 1000;
-
-// For one whose map is closed to the observer, which then cannot read anything that is private.
-bool MayBeOfTheService(const ProcessStat& stat) {
-  static const std::uint64_t kOwnStart =
-      ProcessStat::Read(getpid()).value_or(ProcessStat()).started_at;
-  return stat.started_at + kLaunchHundredths >= kOwnStart;
-}
 
 }  // namespace
 
 std::unique_ptr<OtherProcess> OtherProcess::Find(Os& os, int pid, const SharedSegment& shared,
-                                                 CodeFiles& files) {
+                                                 Launch launch, CodeFiles& files) {
   MemoryMap map(pid);
   const std::optional<ProcessStat> stat = ProcessStat::Read(pid);
   const std::vector<Mapping> mappings = map.Read();
   const bool has_segment = std::any_of(mappings.begin(), mappings.end(), [&](const Mapping& each) {
     return shared.Is(each.device, each.inode);
   });
-  // The map of a process whose first thread has ended reads as empty.
+  // The map of a process whose first thread has ended reads as empty. Where the map is closed to
+  // the
+  // observer, so is all else that is private.
   const bool is_unreadable = map.was_refused() || (stat && stat->state == 'Z');
-  const bool is_ours =
-      stat && pid != getpid() && (has_segment || (is_unreadable && MayBeOfTheService(*stat)));
+  const bool is_ours = stat && launch.MayHaveLedTo(pid, *stat) && (has_segment || is_unreadable);
 
   auto process =
       is_ours ? std::make_unique<OtherProcess>(os, pid, stat->started_at, std::move(map), files)

@@ -19,7 +19,7 @@ class OtherProcess final : public internal::Target {
   // `pid` comes from the segment, and so may be a lie. If it names no process of the service, the
   // result is one that is gone, and of which nothing can be read.
   static std::unique_ptr<OtherProcess> Find(Os& os, int pid, const SharedSegment& shared,
-                                            CodeFiles& files);
+                                            Launch launch, CodeFiles& files);
 
   OtherProcess(Os& os, int pid, std::uint64_t started_at, MemoryMap map, CodeFiles& files)
       : Target(os, pid), started_at_(started_at), map_(std::move(map)), files_(files) {}

@@ -24,8 +24,8 @@ std::optional<Mapping> ParseMapping(const std::string& line) {
   unsigned minor = 0;
   std::uint64_t inode = 0;
   int path_at = 0;
-  // NOLINTNEXTLINE(cert-err34-c, bugprone-unchecked-string-to-number-conversion): the kernel wrote
-  // them.
+  // The kernel wrote these numbers.
+  // NOLINTNEXTLINE(cert-err34-c, bugprone-unchecked-string-to-number-conversion)
   if (std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
                   &mapping.begin, &mapping.end, permissions, &mapping.file_offset, &major, &minor,
                   &inode, &path_at) != 7) {
@@ -66,6 +66,14 @@ std::optional<ProcessStat> ProcessStat::Read(int pid, int tid) {
   fields >> stat.started_at;
   stat.is_exiting = (flags & kExitingFlag) != 0;
   return fields ? std::optional(stat) : std::nullopt;
+}
+
+Launch::Launch(int launcher_pid)
+    : started_at_(ProcessStat::Read(launcher_pid).value_or(ProcessStat()).started_at) {}
+
+bool Launch::MayHaveLedTo(int pid, const ProcessStat& stat) const {
+  return stat.started_at >= started_at_ &&
+         access(fmt::format("/proc/self/task/{}", pid).c_str(), F_OK) != 0;
 }
 
 std::vector<int> ChildrenOf(int pid) {

@@ -28,6 +28,19 @@ struct ProcessStat {
   std::uint64_t started_at = 0;  // In hundredths of a second since boot.
 };
 
+// When `dwell run` began. Any process of the service can write any pid into the segment, and the
+// observer would wait for ever for a stranger, or for itself, to end.
+class Launch {
+ public:
+  explicit Launch(int launcher_pid);
+
+  // False for a process that is older than the launcher, and for the observer's own threads.
+  bool MayHaveLedTo(int pid, const ProcessStat& stat) const;
+
+ private:
+  std::uint64_t started_at_;
+};
+
 // Empty too where the kernel keeps no such lists.
 std::vector<int> ChildrenOf(int pid);
 

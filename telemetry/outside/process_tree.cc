@@ -24,11 +24,12 @@ void ProcessTree::Add(int pid) {
   process.due = std::min(process.due, soon);
 }
 
-std::optional<ProcessStat> ProcessTree::StatOf(int pid, Process& process) {
+std::optional<ProcessStat> ProcessTree::StatOf(int pid, Process& process) const {
   std::optional<ProcessStat> stat = ProcessStat::Read(pid);
   if (!stat || stat->has_ended() ||
       stat->started_at != process.started_at.value_or(stat->started_at))
     return std::nullopt;
+  if (!process.started_at && !launch_.MayHaveLedTo(pid, *stat)) return std::nullopt;
   process.started_at = stat->started_at;
   return stat;
 }

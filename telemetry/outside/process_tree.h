@@ -24,8 +24,8 @@ class ProcessTree {
     std::function<void(int pid, const std::string& program, const std::string& why)> on_unmeasured;
   };
 
-  ProcessTree(const SharedSegment& shared, Hooks hooks)
-      : shared_(shared), hooks_(std::move(hooks)) {}
+  ProcessTree(const SharedSegment& shared, Launch launch, Hooks hooks)
+      : shared_(shared), launch_(launch), hooks_(std::move(hooks)) {}
 
   void Add(int pid);
   // Examines the processes that are due.
@@ -44,11 +44,12 @@ class ProcessTree {
     std::string reported;
   };
 
-  // Empty if it has ended.
-  static std::optional<ProcessStat> StatOf(int pid, Process& process);
+  // Empty if it has ended, or never was of the service.
+  std::optional<ProcessStat> StatOf(int pid, Process& process) const;
   void Examine(int pid, const ProcessStat& stat, Process& process, Clock::time_point now);
 
   const SharedSegment& shared_;
+  const Launch launch_;
   const Hooks hooks_;
   std::map<int, Process> processes_;
 };

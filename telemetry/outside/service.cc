@@ -25,7 +25,7 @@ constexpr milliseconds kLongestHoldOfLauncher{200};
 
 }  // namespace
 
-absl::Status Service::Start(const Options& options, std::string_view wrapped) {
+absl::Status Service::Start(const Options& options, std::string_view wrapped, Launch launch) {
   absl::StatusOr<std::unique_ptr<const internal::RunSetup>> setup =
       internal::RunSetup::Make(options, internal::RunSetup::Place::kOutside);
   if (!setup.ok()) return setup.status();
@@ -44,9 +44,10 @@ absl::Status Service::Start(const Options& options, std::string_view wrapped) {
   state_->names.event_types();  // Takes its copy of the names before any process can change them.
   observer_ = std::make_shared<internal::Observer>(setup_, state_);
   if (absl::Status status = observer_->OpenLog(); !status.ok()) return status;
-  members_.emplace(*setup_, *state_, *observer_, *shared_, OpenControlSocket());
-  tree_.emplace(*shared_, ProcessTree::Hooks{[this](int pid) { return members_->Has(pid); },
-                                             [this](auto... told) { TellOfUnmeasured(told...); }});
+  members_.emplace(*setup_, *state_, *observer_, *shared_, launch, OpenControlSocket());
+  tree_.emplace(*shared_, launch,
+                ProcessTree::Hooks{[this](int pid) { return members_->Has(pid); },
+                                   [this](auto... told) { TellOfUnmeasured(told...); }});
 
   state_->segment.header().run_number.store(state_->run_number);
   state_->settings.Begin(internal::ModesAndThresholds::From(options), {});

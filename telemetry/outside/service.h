@@ -17,7 +17,7 @@ namespace dwell::outside {
 class Service {
  public:
   // `options` have been checked, and their paths are absolute.
-  absl::Status Start(const Options& options, std::string_view wrapped);
+  absl::Status Start(const Options& options, std::string_view wrapped, Launch launch);
 
   std::string AddressText() const { return shared_->AddressText(); }
   // What the user should hear before the program starts.

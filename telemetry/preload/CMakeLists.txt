@@ -38,7 +38,8 @@ cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTAL
 foreach(shim dwell_shim dwell_shim_full)
   dwell_target(${shim})
   target_link_libraries(${shim} PRIVATE dwell_wrappers dwell_shim_engine)
-  target_link_options(${shim} PRIVATE LINKER:--no-undefined)
+  # GCC's helpers for arithmetic would otherwise bring libgcc_s into the daemon.
+  target_link_options(${shim} PRIVATE LINKER:--no-undefined -static-libgcc)
   set_target_properties(${shim} PROPERTIES
     FOLDER_FROM_PROGRAMS ${libraries_from_programs}/dwell
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${libraries_from_programs}/dwell)

@@ -25,16 +25,16 @@ void Settings(const std::string& text) {
 
 void Requests(const std::string& text) {
   static test::FakeHost host;
-  static const std::string kSocket = [] {
-    Options options;
-    options.log.path = "/dev/null";
-    options.log.readable = false;
-    options.control.socket = Scratch() / "dwell.sock";
-    options.pmu.enabled = false;
-    options.environment = {&host, &host, /*threads=*/false};
-    Require(Start(options).ok(), "dwell starts", "");
-    return options.control.socket;
-  }();
+  static const std::string kSocket = Scratch() / "dwell.sock";
+  Options options;
+  options.log.path = "/dev/null";
+  options.log.readable = false;
+  options.control.socket = kSocket;
+  options.pmu.enabled = false;
+  options.environment = {&host, &host, /*threads=*/false};
+  // One run serves every input, unless another target has stopped it.
+  const absl::Status started = Start(options);
+  Require(started.ok() || absl::IsFailedPrecondition(started), "dwell starts", "");
   {
     const Event event(ProfileManager::Get(0), RegisterEvent("request"));
     host.Spin(std::chrono::milliseconds(25));

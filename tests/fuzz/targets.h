@@ -13,6 +13,7 @@ namespace dwell::fuzz {
 void LogLines(const std::string& text);
 void Settings(const std::string& text);
 void Requests(const std::string& text);
+void Segments(const std::string& bytes);
 void Formulas(const std::string& text);
 void EventNames(const std::string& text);
 void PerfStat(const std::string& text);
@@ -20,7 +21,8 @@ void PerfStat(const std::string& text);
 // By the name of its folder in cases/.
 inline const std::map<std::string, void (*)(const std::string&)> kTargets = {
     {"log", LogLines},     {"settings", Settings},     {"request", Requests},
-    {"formula", Formulas}, {"event-name", EventNames}, {"perf-stat", PerfStat}};
+    {"formula", Formulas}, {"event-name", EventNames}, {"perf-stat", PerfStat},
+    {"segment", Segments}};
 
 inline void Require(bool holds, const char* promise, const std::string& output) {
   if (holds) return;

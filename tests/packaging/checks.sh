@@ -92,5 +92,5 @@ expect_tools() {
   grep -q '"kind":"summary"' sim.jsonl || fail "dwell-sim wrote no summary"
   "$1/bin/dwell" report dwell.jsonl --json >report.json
   grep -Eq '"slow_events": ?[1-9]' report.json || fail "dwell report found no slow event"
-  [[ -z $("$1/bin/dwell" run --quiet -- true 2>&1) ]] || fail "dwell run could not load its shim"
+  [[ -z $("$1/bin/dwell" run --quiet -- true 2>&1) ]] || fail "dwell run lacks one of its files"
 }

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tests/preload/under_run.h"
+#include "tests/support/seccomp_filter.h"
 
 namespace dwell::test {
 namespace {
@@ -60,6 +61,20 @@ TEST_F(Redis, IdleItLogsNoSlowEventAndKeepsItsAllocator) {
   End();
   for (const Json& slow : Logged("slow")) EXPECT_EQ(slow.value("verdict", ""), "preempted");
   EXPECT_GE(Logged("summary").back().at("count").get<int>(), 10);
+}
+
+TEST_F(Redis, UnderTheFilterOfDebiansUnitItRunsAndItsStallsAreLogged) {
+  if (!HasSeccompFilters()) GTEST_SKIP() << "this kernel has no seccomp filters";
+  InChild([&] {
+    AllowOnly(CallsOfTheRedisUnit());
+    Begin({"--exec"});
+    Ask("debug sleep 0.3");
+    EXPECT_THAT(run_->End(SIGTERM), FieldsAre(0, _, HasSubstr("refuses perf_event_open")));
+  });
+  ASSERT_TRUE(Eventually([] { return !Logged("exit").empty(); }));
+  EXPECT_THAT(Logged("slow"), Contains(Truly([](const Json& slow) {
+                return slow.value("worst_bucket", "") == "sleep" && slow.at("verdict") == "blocked";
+              })));
 }
 
 using Mosquitto = UnderRun;

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "tests/preload/under_run.h"
+#include "tests/support/seccomp_filter.h"
 
 namespace dwell::test {
 namespace {
@@ -17,10 +18,9 @@ TEST_F(ShimSafety, RunsOnTheMonotonicClockWithoutPerf) {
   EXPECT_EQ(OnlySlow().value("worst_bucket", ""), "sleep");
 }
 
-TEST_F(ShimSafety, AHundredThreadsLeaveTheDaemonMostOfItsDescriptors) {
-  const int left = std::stoi(Out("ulimit -n 64 && dwell run --quiet plain-daemon many_threads"));
-  // An eighth for the threads, and a few for the log and the watchdog.
-  EXPECT_GE(left, std::stoi(Out("ulimit -n 64 && plain-daemon many_threads")) - 64 / 8 - 6);
+TEST_F(ShimSafety, AHundredThreadsLeaveTheDaemonAllOfItsDescriptors) {
+  EXPECT_EQ(Out("ulimit -n 64 && dwell run --quiet plain-daemon many_threads"),
+            Out("ulimit -n 64 && plain-daemon many_threads"));
   EXPECT_GE(Logged("summary").back().at("count").get<int>(), 100);
 }
 
@@ -29,6 +29,38 @@ TEST_F(ShimSafety, ShortThreadsAreAllCountedAndShareOneState) {
   // The main thread's fifth turn ends at its first join.
   EXPECT_EQ(Logged("summary").back().at("count").get<int>(), 5 + 10'000);
   for (const Json& slow : Logged("slow")) EXPECT_LE(slow.at("thread_index").get<int>(), 1);
+}
+
+TEST_F(ShimSafety, ARefusedPerfIsNamedOnceForAllThreads) {
+  if (!HasSeccompFilters()) GTEST_SKIP() << "this kernel has no seccomp filters";
+  InChild([] {
+    AllowOnly(CallsOfTheRedisUnit());
+    const Finished ran = Child(Scene("four_loops", {"--exec"})).Wait();
+    EXPECT_THAT(ran, FieldsAre(0, _, HasSubstr("refuses perf_event_open")));
+    EXPECT_EQ(std::ranges::count(ran.err, '\n'), 1) << ran.err;
+  });
+  EXPECT_TRUE(Eventually([] { return !Logged("exit").empty(); }));
+  EXPECT_GE(Logged("summary").back().at("count").get<int>(), 4);
+}
+
+TEST_F(ShimSafety, ReadersAndChangesOfModeLoseAndDoubleNoTurn) {
+  Child run(Scene("four_loops_on_request", {"--threshold=10s", "--socket=dwell.sock"}));
+  ASSERT_TRUE(Eventually([&] { return !run.out().empty(); }));
+  Out("for i in 1 2 3 4 5 6 7 8 9 10; do "
+      "dwell mode profile && dwell stats --window && dwell mode watch && dwell stats || exit; "
+      "done");
+  WriteText("enough", "");
+  const Finished ran = run.Wait();
+  // It prints how many turns its loops had. The main thread has five.
+  EXPECT_EQ(Logged("summary").back().at("count").get<long>(),
+            5 + std::stol(ran.out.substr(ran.out.find('\n'))));
+}
+
+TEST_F(ShimSafety, OneStallAmongManyTurnsIsTheExactMaximumAndOneIncident) {
+  Act(Scene("storm"));
+  const Json cost = Logged("summary").back().at("cost_us");
+  EXPECT_NEAR(cost.at("max").get<double>(), OnlySlow().at("cost_us").get<double>(), 0.01);
+  EXPECT_LT(cost.at("p99").get<double>(), 100'000);
 }
 
 TEST_F(ShimSafety, AStormIsBoundedAndKeepsItsWorst) {

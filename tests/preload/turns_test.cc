@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include <sys/socket.h>
+
 #include "tests/preload/under_run.h"
 
 namespace dwell::test {
@@ -50,7 +52,23 @@ TEST_F(Turns, LocksAndAllocationAreTimedOnlyOnRequest) {
   EXPECT_EQ(slow.value("worst_bucket", ""), "lock");
 }
 
-TEST_F(Turns, TheWatchdogAndTheControlSocketWorkAsWhenEmbedded) {
+TEST_F(Turns, AmongManyCheapCallsAllAreCountedAndOneLongOneIsFound) {
+  Act(Scene("one_long_write"));
+  const Json file_io = OnlySlow().at("buckets").at("file_io");
+  EXPECT_GE(file_io.at("count").get<int>(), 100'000);
+  EXPECT_GT(file_io.at("max_us").get<double>(), 500'000);
+}
+
+TEST_F(Turns, AnInheritedSocketIsASocket) {
+  int ends[2];
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+  Out("dwell run --quiet --threshold=250ms plain-daemon stalls_that_write >&" +
+      std::to_string(ends[0]));
+  EXPECT_THAT(CallsByBucket(Logged("slow").back()), Contains(Key("send")));
+  for (const int end : ends) close(end);
+}
+
+TEST_F(Turns, StuckRecordsAndTheControlSocketWorkAsWhenEmbedded) {
   Child run(Scene("hang", {"--socket=dwell.sock"}));
   ASSERT_TRUE(Eventually(
       [] { return !Logged("stuck").empty() && Logged("stuck").back().contains("bucket"); }));

@@ -4,7 +4,7 @@
 
 #include "telemetry/record/this_thread.h"
 #include "tests/support/run_fixture.h"
-#include "tests/telemetry/seccomp_filter.h"
+#include "tests/support/seccomp_filter.h"
 
 // A sanitizer allocates and makes system calls of its own.
 #if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)

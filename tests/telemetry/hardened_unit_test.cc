@@ -1,35 +1,10 @@
 // A service whose seccomp filter kills it on any call that is not listed.
 
 #include "tests/support/run_fixture.h"
-#include "tests/telemetry/seccomp_filter.h"
+#include "tests/support/seccomp_filter.h"
 
 namespace dwell::test {
 namespace {
-
-// Debian's redis-server.service allows @system-service, less @privileged and @resources. Each of
-// these is in that set; perf_event_open, capset and the calls that set scheduling are not.
-std::vector<unsigned> CallsOfTheRedisUnit() {
-  // clang-format off
-  return {
-      SYS_accept4, SYS_bind, SYS_brk, SYS_capget, SYS_clock_getres, SYS_clock_gettime,
-      SYS_clock_nanosleep, SYS_clone, SYS_clone3, SYS_close, SYS_close_range, SYS_connect, SYS_dup,
-      SYS_dup3, SYS_exit, SYS_exit_group, SYS_faccessat, SYS_fchmod, SYS_fcntl, SYS_flock,
-      SYS_fstat, SYS_futex, SYS_getcwd, SYS_getdents64, SYS_getegid, SYS_geteuid, SYS_getgid,
-      SYS_getpid, SYS_getppid, SYS_getrandom, SYS_getrusage, SYS_getsockopt, SYS_gettid,
-      SYS_gettimeofday, SYS_getuid, SYS_ioctl, SYS_listen, SYS_lseek, SYS_madvise, SYS_mmap,
-      SYS_mprotect, SYS_mremap, SYS_munmap, SYS_nanosleep, SYS_newfstatat, SYS_openat, SYS_pipe2,
-      SYS_ppoll, SYS_prctl, SYS_pread64, SYS_prlimit64, SYS_process_vm_readv, SYS_read,
-      SYS_readlinkat, SYS_recvfrom, SYS_renameat, SYS_rseq, SYS_rt_sigaction, SYS_rt_sigprocmask,
-      SYS_rt_sigreturn, SYS_sched_getaffinity, SYS_sched_getparam, SYS_sched_getscheduler,
-      SYS_sched_yield, SYS_sendto, SYS_set_robust_list, SYS_shutdown, SYS_sigaltstack, SYS_socket,
-      SYS_statx, SYS_sysinfo, SYS_tgkill, SYS_uname, SYS_unlinkat, SYS_wait4, SYS_write, SYS_writev,
-#if defined(__x86_64__)
-      SYS_access, SYS_getrlimit, SYS_lstat, SYS_open, SYS_poll, SYS_readlink, SYS_rename, SYS_stat,
-      SYS_unlink,
-#endif
-  };
-  // clang-format on
-}
 
 class HardenedUnit : public RealRun {
  protected:

@@ -153,6 +153,23 @@ SCENE(stalls) {
   for (int i = 0; i < 200; ++i) Stall();
 }
 
+SCENE(stalls_that_write) {
+  for (int i = 0; i < 3; ++i) {
+    NextTurn();
+    write(STDOUT_FILENO, "x", one);
+    usleep(kStallMs * 1000);
+  }
+}
+
+// The pipe's reader starts late, so the call that finds the pipe full takes a second.
+SCENE(one_long_write) {
+  FILE* late = popen("sleep 1; cat >/dev/null", "w");  // NOLINT(bugprone-command-processor)
+  NextTurn();
+  for (int i = 0; i < 100000; ++i) fwrite("12345678", 8, one, late);
+  NextTurn();
+  pclose(late);
+}
+
 SCENE(hang) {
   char byte = 0;
   int ends[2];

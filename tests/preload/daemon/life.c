@@ -11,7 +11,7 @@
 
 #include "loop.h"
 
-enum { kDescriptors = 1024, kNobody = 65534 };
+enum { kDescriptors = 1024 };
 
 // A hundred children exit at once, and the last runs a loop of its own.
 SCENE(forks) {

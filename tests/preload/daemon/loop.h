@@ -6,6 +6,9 @@
 // Longer than the tests' threshold.
 enum { kStallMs = 300 };
 
+// A user and a group with no rights.
+enum { kNobody = 65534 };
+
 // Ends one turn of the calling thread's loop, and begins the next.
 void NextTurn(void);
 void Turns(int count);

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -64,6 +66,34 @@ SCENE(many_threads) {
   pthread_barrier_wait(&barrier);
   for (int i = 0; i < 100; ++i) pthread_join(threads[i], NULL);
 }
+
+static atomic_bool enough;
+static atomic_long turns;
+
+static void* LoopUntilEnough(void* unused) {
+  do {
+    Turns(100);
+    turns += 100;
+  } while (!enough);
+  sem_t never;
+  sem_init(&never, 0, 0);
+  sem_timedwait(&never, &(struct timespec){0, 0});  // Ends the last turn, and begins no other.
+  return unused;
+}
+
+// Until there is a file of this name.
+static void RunFourLoops(const char* file) {
+  pthread_t threads[4];
+  for (int i = 0; i < 4; ++i) pthread_create(&threads[i], NULL, LoopUntilEnough, NULL);
+  puts("ready");
+  while (access(file, F_OK) != 0) usleep(1000);
+  enough = 1;
+  for (int i = 0; i < 4; ++i) pthread_join(threads[i], NULL);
+  printf("%ld\n", turns);
+}
+
+SCENE(four_loops) { RunFourLoops("."); }
+SCENE(four_loops_on_request) { RunFourLoops("enough"); }
 
 static void* LoopForEver(void* unused) {
   for (;;) NextTurn();
