@@ -35,13 +35,8 @@ class ShimServices final : public internal::ThreadServices {
     if (timespec time{}; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) == 0) {
       usage.Set(Usage::kCpuNs, time.tv_sec * 1'000'000'000 + time.tv_nsec);
     }
-    ReadRusage(usage);
-  }
-
- private:
-  // Apart, so that its large frame is not on the stack under the clock's.
-  [[gnu::noinline]] static void ReadRusage(Usage& usage) noexcept {
-    rusage counts;
+    // Not on the stack, since this is the shim's deepest call and a fiber may have little left.
+    static constinit DWELL_THREAD_LOCAL rusage counts = {};
     if (getrusage(RUSAGE_THREAD, &counts) != 0) return;
     usage.Set(Usage::kUserNs,
               counts.ru_utime.tv_sec * 1'000'000'000 + counts.ru_utime.tv_usec * 1000);
