@@ -75,9 +75,10 @@ need() {
 need_servers() {
   local folder=$PWD/build/servers server
   PATH=$PATH:/usr/sbin:$folder/usr/bin:$folder/usr/sbin
+  PATH=$PATH:/usr/lib/postgresql/15/bin:$folder/usr/lib/postgresql/15/bin
   is_debian && can_be_root || return 0  # The tests that need them will skip.
   for server in "$@"; do
-    if command -v "$server" >/dev/null; then continue; fi
+    if command -v "$server" >/dev/null || [[ -d $folder/usr/share/doc/$server ]]; then continue; fi
     echo "Unpacking $server into $folder" >&2
     mkdir -p "$folder"
     update_apt_lists

@@ -62,7 +62,7 @@ Check CheckCgroup(const Trial& trial) {
 Check CheckWaits(const Trial& trial) {
   if (!trial.wait) {
     return {"waits", Outcome::kUnknown,
-            "the watchdog never saw the thread asleep; /proc is missing, or the host is too busy"};
+            "the observer never saw the thread asleep; /proc is missing, or the host is too busy"};
   }
   if (!trial.wait->syscall.empty()) {
     return {"waits", Outcome::kOk, "a sleeping thread was seen in " + trial.wait->syscall};

@@ -83,7 +83,7 @@ absl::StatusOr<Trial> RunTrial() {
   }
   review::LineParser parser(review::Detail::kOfAll);
   int stalls = 0;
-  // On a busy host the watchdog can miss a short stall.
+  // On a busy host the observer can miss a short stall.
   for (const int length_ms : {40, 160, 640}) {
     const absl::StatusOr<std::string> log = ProvokeStalls(std::chrono::milliseconds(length_ms));
     if (!log.ok()) return log.status();

@@ -11,7 +11,7 @@
 namespace dwell::sim {
 namespace {
 
-// As often as dwell's own watchdog looks at the default threshold.
+// As often as dwell's own scanner looks at the default threshold.
 constexpr Duration kPollInterval = std::chrono::milliseconds(5);
 
 // No other worker runs during a step that finds nothing, so arming after it loses no ring.

@@ -33,7 +33,7 @@ class Turns {
   // These are for the worker that has the turn.
   VirtualThread& thread() { return *playing_->thread; }
   void Spend(Duration duration);   // The others go on meanwhile.
-  void Freeze(Duration duration);  // Nothing goes on meanwhile, not even dwell's watchdog.
+  void Freeze(Duration duration);  // Nothing goes on meanwhile, not even dwell's scanner.
 
  private:
   struct Seat {

@@ -48,7 +48,8 @@ void WriteExit(const internal::ReportContext& context,
   for (const internal::RunningEvent& event : ending.open_events) {
     record.open_events.push_back(
         {{event.thread_index, event.seq, event.id.resource(), names.Of(event.id.type()),
-          context.clock.MonotonicUs(event.begin), context.clock.Us(event.age_ticks)},
+          context.clock.MonotonicUs(event.begin),
+          event.age_ticks > 0 ? std::optional(context.clock.Us(event.age_ticks)) : std::nullopt},
          event.tid,
          event.open_bucket ? names.Of(*event.open_bucket) : ""});
     if (longest == nullptr || event.age_ticks > longest->age_ticks) longest = &event;

@@ -60,7 +60,7 @@ class LoopTracker {
     const bool below_epoll = loop_.is_epoll && !wait.is_epoll;
     if (wait.timeout_us == 0) return loop_.timeout_us > 0 || below_epoll;
     if (IsTrusted(wait) && below_epoll && loop_.timeout_us > 0) return true;
-    // Untrusted, it must be over before the watchdog would call the turn stuck.
+    // Untrusted, it must be over before the scanner would call the turn stuck.
     return wait.timeout_us < loop_.timeout_us &&
            wait.timeout_us <= (IsTrusted(wait) ? kLongestShortWaitUs : 2 * threshold_us);
   }
