@@ -65,9 +65,10 @@ trial_nginx() {
     echo "daemon off; worker_processes 2; pid nginx.pid; error_log stderr; events {}
       http { access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
         uwsgi_temp_path .; scgi_temp_path .;
-        server { listen unix:$PWD/http.sock; return 200 '$1\n'; } }" >nginx.conf
+        server { listen unix:$PWD/http.sock; return 200 $1; } }" >nginx.conf
   }
   get() { curl --silent --fail --noproxy '*' --unix-socket http.sock http://localhost/; }
+  # shellcheck disable=SC2317  # `eventually` calls it.
   says() { [[ $(get) == "$1" ]]; }
   configure first
   serve "$@" nginx -e stderr -p "$PWD" -c nginx.conf
