@@ -186,8 +186,12 @@ std::vector<std::string> Findings(const Report& report) {
   AddUnmeasured(report.overview.processes, findings);
   for (std::size_t i = 0; i < std::min(report.unfinished.size(), kUnfinishedNamed); ++i) {
     const KeptEvent& stuck = report.unfinished[i];
-    findings.push_back(fmt::format("{} on {} was still stuck when the log ended ({}): {}.",
-                                   stuck.event, stuck.host, stuck.IdText(), stuck.why));
+    const bool died = std::ranges::any_of(
+        report.overview.processes.exits,
+        [&](const ProcessExit& exit) { return exit.run == std::get<0>(stuck.id); });
+    findings.push_back(fmt::format("{} on {} was still stuck when {} ended ({}): {}.", stuck.event,
+                                   stuck.host, died ? "its process" : "the log", stuck.IdText(),
+                                   stuck.why));
   }
   if (report.unfinished.size() > kUnfinishedNamed) {
     findings.push_back(

@@ -27,7 +27,8 @@ std::string ProcessName(const ProcessNote& process) {
 
 std::string EndingText(const ProcessExit& exit) {
   std::string text = HowText(exit);
-  if (exit.open_events.empty()) return text;
+  // Nearly every process ends inside a turn, since that is where it calls exit.
+  if (exit.open_events.empty() || !exit.Failed()) return text;
   const OpenEvent& longest = *std::max_element(
       exit.open_events.begin(), exit.open_events.end(),
       [](const OpenEvent& a, const OpenEvent& b) { return a.cost_us < b.cost_us; });
@@ -43,12 +44,13 @@ std::vector<ProcessRow> ProcessRows(const Processes& processes, std::size_t limi
   std::vector<ProcessRow> rows;
   const auto add_exits = [&](bool failed) {
     for (const ProcessExit& exit : processes.exits) {
-      if (rows.size() < limit && exit.Failed() == failed) rows.push_back({&exit, EndingText(exit)});
+      if (rows.size() < limit && exit.Failed() == failed)
+        rows.push_back({&exit, EndingText(exit), exit.how == "unknown" ? exit.why : ""});
     }
   };
   add_exits(/*failed=*/true);
   for (const ProcessNote& process : processes.unmeasured) {
-    if (rows.size() < limit) rows.push_back({&process, "was not measured"});
+    if (rows.size() < limit) rows.push_back({&process, "was not measured", process.why});
   }
   add_exits(/*failed=*/false);
   return rows;

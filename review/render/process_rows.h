@@ -20,6 +20,7 @@ std::string EndingText(const ProcessExit& exit);
 struct ProcessRow {
   const ProcessNote* process;
   std::string outcome;
+  std::string why;  // Empty where it would only repeat the outcome.
 };
 
 // Failures, then the unmeasured, then the rest; each by time.

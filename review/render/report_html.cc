@@ -192,7 +192,7 @@ class PageData {
       Text("program", row.process->program);
       Text("host", row.process->host);
       Text("outcome", row.outcome);
-      Text("why", row.process->why);
+      Text("why", row.why);
     });
   }
 

@@ -47,9 +47,9 @@ void PrintProcesses(const Processes& processes, std::size_t top, std::ostream& o
   if (rows.empty()) return;
   TextTable table("rlllll");
   table.Add({"pid", "program", "time (UTC)", "host", "outcome", "why"});
-  for (const auto& [process, outcome] : rows) {
+  for (const auto& [process, outcome, why] : rows) {
     table.Add({std::to_string(process->pid), process->program, TimeText(process->time_us),
-               process->host, outcome, process->why});
+               process->host, outcome, why});
   }
   const bool more = processes.exits.size() + processes.unmeasured.size() > rows.size();
   table.Print(out << "\nProcesses, failures first" << (more ? " (--top shows more)" : "") << '\n');

@@ -64,11 +64,14 @@ void Gatherer::StartSampler(const RunningEvent& event) {
   } else {
     sampler = StackSampler::Open(setup_.os.PerfKernel(), event.tid);
   }
-  samplers_[key] = sampler.ok() ? *std::move(sampler) : nullptr;
-  if (!sampler.ok())
-    evidence_.Update(key, [&](Evidence& evidence) {
-      evidence.stacks_missing = std::string(sampler.status().message());
-    });
+  if (sampler.ok()) {
+    samplers_[key] = *std::move(sampler);
+    return;
+  }
+  samplers_[key] = nullptr;
+  evidence_.Update(key, [&](Evidence& evidence) {
+    evidence.stacks_missing = std::string(sampler.status().message());
+  });
 }
 
 void Gatherer::TakeSamples() {

@@ -169,6 +169,11 @@ void Members::Round() {
   }
 }
 
+void Members::FinishThoseEnding() {
+  for (auto& [index, member] : members_) member.status_due = 0;
+  Round();
+}
+
 void Members::Finish(const Member& member) {
   const int pid = member.process->identity().pid;
   const auto has_the_pid = [pid](const auto& each) {

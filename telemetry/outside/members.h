@@ -46,6 +46,8 @@ class Members {
   bool Has(int pid) const;
   // Whether any has ended, and is waiting only to learn how.
   bool AnyEnding() const;
+  // Stops waiting for the statuses of the processes that have ended.
+  void FinishThoseEnding();
 
  private:
   struct Member {

@@ -47,7 +47,7 @@ absl::Status Service::Start(const Options& options, std::string_view wrapped, La
   members_.emplace(*setup_, *state_, *observer_, *shared_, launch, OpenControlSocket());
   tree_.emplace(*shared_, launch,
                 ProcessTree::Hooks{[this](int pid) { return members_->Has(pid); },
-                                   [this](auto... told) { TellOfUnmeasured(told...); }});
+                                   [this](const auto&... told) { TellOfUnmeasured(told...); }});
 
   state_->segment.header().run_number.store(state_->run_number);
   state_->settings.Begin(internal::ModesAndThresholds::From(options), {});
@@ -159,6 +159,7 @@ bool Service::HasEnded() {
 
 void Service::ReleaseLauncher() {
   release_by_.reset();
+  members_->FinishThoseEnding();
   const auto deadline = steady_clock::now() + setup_->options.limits.stop_deadline;
   observer_->Request([deadline, launcher = std::make_shared<internal::Descriptor>(std::move(
                                     launcher_))](Reporter& reporter) { reporter.Flush(deadline); });

@@ -51,6 +51,16 @@ TEST_F(ObserverProcess, AKilledDaemonLosesNothingAndItsLastTurnIsNamed) {
   }
 }
 
+TEST_F(ObserverProcess, AProcessThatNobodyWaitedForIsInTheReport) {
+  Out("mkfifo gate");
+  Child run({"dwell", "run", "--threshold=250ms", "sh", "-c",
+             "plain-daemon stall_then_hang & read x <gate; kill -9 $!; exec sleep 0.3"});
+  ASSERT_TRUE(Eventually([] { return !Logged("stuck").empty(); }));
+  WriteText("gate", "\n");
+  EXPECT_THAT(run.Wait().err, HasSubstr("stuck when its process ended"));
+  EXPECT_EQ(Logged("exit").at(0).at("how"), "unknown");
+}
+
 TEST_F(ObserverProcess, OneSocketMergesTheWorkersAndEachEndIsLogged) {
   Child run(Scene("workers", {"--threshold=250ms", "--socket=dwell.sock"}));
   const int worker = FirstNumberFrom(run);

@@ -13,7 +13,8 @@ class OneFailure {
   explicit OneFailure(int successes) {
     countdown = successes + 1;
     before_allocation = [] {
-      if (countdown > 0 && --countdown == 0) throw std::bad_alloc();
+      if (countdown == 0) return;
+      if (--countdown == 0) throw std::bad_alloc();
     };
   }
   OneFailure(const OneFailure&) = delete;

@@ -25,7 +25,8 @@ class SignalHandler : public FakeRun, public TickSource {
 
   Tick Now() noexcept override {
     const Tick now = host.Now();
-    if (readings_left > 0 && --readings_left == 0) raise(SIGUSR1);
+    if (readings_left == 0) return now;
+    if (--readings_left == 0) raise(SIGUSR1);
     return now;
   }
   std::optional<double> TicksPerSecond() override { return 1e9; }

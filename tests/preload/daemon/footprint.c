@@ -99,12 +99,12 @@ static void WriteThenExit(int number) {
   static int calls;
   poll(NULL, 0, 0);
   write(STDOUT_FILENO, "", 0);
-  if (++calls == 2000) exit(number);  // NOLINT(bugprone-signal-handler): as real daemons do.
+  if (++calls == 2000) exit(number);  // Not safe in a handler, but real daemons do it.
 }
 
 // The loop does little else, so most of the signals land inside the shim.
 SCENE(exit_in_handler) {
-  signal(SIGALRM, WriteThenExit);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = WriteThenExit}, NULL);
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
   for (;;) NextTurn();
 }

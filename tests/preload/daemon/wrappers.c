@@ -40,7 +40,7 @@ static void PassDescriptor(const int* ends, int fd) {
   struct iovec part = {&byte, 1};
   struct msghdr message = {NULL, 0, &part, 1, &control, sizeof control, 0};
   sendmsg(ends[0], &message, 0);
-  recvmsg(ends[1], &message, 0);
+  if (recvmsg(ends[1], &message, 0) != 1) abort();
 }
 
 SCENE(trace_descriptors) {

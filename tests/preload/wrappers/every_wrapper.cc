@@ -71,7 +71,8 @@ T Argument(std::size_t index) {
 // The bits of a register above an int mean nothing.
 template <typename T>
 bool Arrived(T sent, long found) {
-  return std::is_class_v<T> || std::memcmp(&sent, &found, sizeof(T) < 8 ? sizeof(T) : 8) == 0;
+  return std::is_class_v<T> ||
+         std::memcmp(static_cast<const void*>(&sent), &found, sizeof(T) < 8 ? sizeof(T) : 8) == 0;
 }
 
 // A wait on a condition variable, for one, has ended the last.
@@ -158,9 +159,9 @@ void Check(const Expected& expected, int (*fprintf)(FILE*, int, const char*, ...
 
 int main(int argc, char** argv) {
   is_wrapped = argc > 1 && std::strcmp(argv[1], "wrapped") == 0;
-#define CHECK(name, success, trace)      \
-  faults = 0;                            \
-  Check({#name, success, trace}, &name); \
+#define CHECK(name, success, trace)        \
+  faults = 0;                              \
+  Check({#name, success, trace}, &(name)); \
   if (faults == 0) dprintf(STDOUT_FILENO, "%s\n", #name);
   DWELL_EACH_WRAPPED_FUNCTION(CHECK)  // NOLINT(bugprone-*): it takes vfork's address.
 }
