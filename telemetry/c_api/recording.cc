@@ -26,6 +26,33 @@ DWELL_INLINE Ticket TicketOf(const dwell_event& event) noexcept {
   return {static_cast<Frame*>(event.frame), event.seq};
 }
 
+DWELL_INLINE dwell_cost BeginCost(dwell_bucket bucket, const char* file, const char* function,
+                                  uint32_t line) noexcept {
+  const internal::OpenCost cost = internal::BeginCost(Checked(bucket));
+  return {.frame = cost.ticket.frame,
+          .file = file,
+          .seq = cost.ticket.seq,
+          .function = function,
+          .line = line,
+          .bucket = cost.bucket,
+          .unclaimed_ticks = cost.unclaimed_ticks,
+          .outer_bucket = cost.outer_bucket};
+}
+
+DWELL_INLINE void EndCost(dwell_cost& cost) noexcept {
+  auto* frame = static_cast<Frame*>(std::exchange(cost.frame, nullptr));
+  internal::EndCost({{frame, cost.seq}, cost.bucket, cost.outer_bucket, cost.unclaimed_ticks},
+                    {cost.file, cost.function, cost.line});
+}
+
+// The same two, for the rare cases in which they call other functions. With those calls kept out of
+// it, the usual case has no registers to save.
+[[gnu::noinline]] dwell_cost BeginRareCost(dwell_bucket bucket, const char* file,
+                                           const char* function, uint32_t line) noexcept {
+  return BeginCost(bucket, file, function, line);
+}
+[[gnu::noinline]] void EndRareCost(dwell_cost& cost) noexcept { EndCost(cost); }
+
 }  // namespace
 
 #pragma GCC visibility push(default)  // In a namespace, GCC forgets what the header said.
@@ -65,22 +92,15 @@ bool dwell_event_recording(const dwell_event* event) { return IsRecording(event)
 
 dwell_cost dwell_cost_begin_from(dwell_bucket bucket, const char* file, const char* function,
                                  uint32_t line) {
-  const internal::OpenCost cost = internal::BeginCost(Checked(bucket));
-  return {.frame = cost.ticket.frame,
-          .file = file,
-          .seq = cost.ticket.seq,
-          .function = function,
-          .line = line,
-          .bucket = cost.bucket,
-          .unclaimed_ticks = cost.unclaimed_ticks,
-          .outer_bucket = cost.outer_bucket};
+  if (DWELL_UNLIKELY(internal::innermost < 0)) return BeginRareCost(bucket, file, function, line);
+  return BeginCost(bucket, file, function, line);
 }
 
 void dwell_cost_end(dwell_cost* cost) {
-  if (DWELL_UNLIKELY(cost == nullptr)) return;
-  auto* frame = static_cast<Frame*>(std::exchange(cost->frame, nullptr));
-  internal::EndCost({{frame, cost->seq}, cost->bucket, cost->outer_bucket, cost->unclaimed_ticks},
-                    {cost->file, cost->function, cost->line});
+  if (DWELL_UNLIKELY(cost == nullptr) || cost->frame == nullptr) return;
+  if (DWELL_UNLIKELY(internal::innermost != reinterpret_cast<std::intptr_t>(cost->frame)))
+    return EndRareCost(*cost);
+  EndCost(*cost);
 }
 
 void dwell_event_lap_from(dwell_event* event, dwell_bucket bucket, const char* file,
