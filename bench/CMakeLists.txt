@@ -30,6 +30,13 @@ add_subdirectory(pmu)
 if(DWELL_BUILD_TOOLS)
   dwell_benchmark(dwell-bench-live SOURCES live.cc LIBRARIES dwell::telemetry dwell_live)
   dwell_benchmark(dwell-bench-plain-save SOURCES plain_save.cc)
+  dwell_benchmark(dwell-bench-shared-epoll SOURCES servers/programs/shared_epoll.cc)
   add_subdirectory(review)
   add_subdirectory(verdicts)
+  if(DWELL_BUILD_TESTS)
+    add_test(NAME Servers.StallsThatClientsSawAreIncidentsAndHealthIsQuiet
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/servers.sh $<TARGET_FILE_DIR:dwell> --short)
+    set_tests_properties(Servers.StallsThatClientsSawAreIncidentsAndHealthIsQuiet
+      PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77 TIMEOUT 120)
+  endif()
 endif()

@@ -2,6 +2,7 @@ add_executable(dwell
   command.cc
   logs/diff.cc
   logs/hotspots.cc
+  logs/limits.cc
   logs/log_input.cc
   logs/report.cc
   logs/show.cc

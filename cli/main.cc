@@ -32,6 +32,9 @@ int main(int argc, char** argv) {
   } catch (const Exit& exit) {
     if (*exit.what() != '\0') Warn(exit.what());
     return exit.code;
+  } catch (const std::bad_alloc&) {
+    Warn("out of memory; with a large log, try --threads 1 or a filter");
+    return kFailure;
   } catch (const std::exception& error) {
     Warn(error.what());
     return kFailure;

@@ -3,12 +3,14 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 
 add_library(dwell_review STATIC
   analyse/code_times.cc
+  analyse/coverage.cc
   analyse/filter.cc
   analyse/heat_map.cc
   analyse/incidents.cc
   analyse/latencies.cc
   analyse/overview.cc
   analyse/processes.cc
+  analyse/report.cc
   analyse/sums.cc
   analyse/tracks.cc
   analyse/unfinished.cc
@@ -40,6 +42,7 @@ add_library(dwell_render STATIC
   render/event_text.cc
   render/findings.cc
   render/hotspots_text.cc
+  render/not_covered.cc
   render/process_rows.cc
   render/report_html.cc
   render/report_json.cc

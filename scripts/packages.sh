@@ -6,7 +6,7 @@ library_packages=(g++ cmake ninja-build pkg-config libabsl-dev libfmt-dev libspd
 tool_packages=(libcli11-dev libsimdjson-dev libarchive-dev libdw-dev libncurses-dev
   libcpp-httplib-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git jq zstd chromium linux-perf clang
-  dpkg-dev file tmux mosquitto-clients)
+  python3 dpkg-dev file tmux mosquitto-clients)
 bench_packages=(libbenchmark-dev libzmq3-dev cppzmq-dev prometheus-cpp-dev libcivetweb-dev
   libcurl4-openssl-dev zlib1g-dev libseccomp-dev libpapi-dev jq)
 sanitizer_packages=(clang libclang-rt-dev lld)

@@ -26,17 +26,24 @@ dwell_public_library(telemetry
   control/server.cc
   counters/counter_setup.cc
   diagnose/accounting.cc
+  diagnose/backlog.cc
   diagnose/capture.cc
+  diagnose/causes.cc
+  diagnose/hold.cc
   diagnose/measurement.cc
+  diagnose/places.cc
   diagnose/sentence.cc
   diagnose/verdict.cc
   gather/cgroup.cc
   gather/evidence.cc
   gather/gatherer.cc
+  gather/lost_cpu_time.cc
   gather/modules.cc
+  gather/parking_judge.cc
   gather/stack_sampler.cc
   gather/thread_wait.cc
   observe/baselines.cc
+  observe/gap_watch.cc
   observe/observer.cc
   observe/pause_detector.cc
   observe/run_setup.cc
@@ -62,6 +69,8 @@ dwell_public_library(telemetry
   record/slots.cc
   record/this_thread.cc
   record/waves.cc
+  report/backlog_reporter.cc
+  report/circumstances.cc
   report/code_addresses.cc
   report/event_metrics.cc
   report/event_records.cc
@@ -72,6 +81,7 @@ dwell_public_library(telemetry
   report/reporter.cc
   report/run_records.cc
   report/slow_reporter.cc
+  report/stuck_reporter.cc
   run/control_api.cc
   run/embedding.cc
   run/lifecycle.cc
@@ -93,6 +103,9 @@ dwell_public_library(telemetry
 target_link_libraries(dwell_telemetry
   PUBLIC absl::status dwell::pmu
   PRIVATE ${format_libraries} spdlog::spdlog tomlplusplus::tomlplusplus Threads::Threads)
+include(${PROJECT_SOURCE_DIR}/config/cmake/system_calls.cmake)
+dwell_list_system_calls(${CMAKE_CURRENT_BINARY_DIR}/system_calls.inc)
+target_include_directories(dwell_telemetry PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(c_api)
 if(DWELL_BUILD_TOOLS)
   add_subdirectory(preload)

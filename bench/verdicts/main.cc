@@ -1,7 +1,7 @@
-// Injects real stalls into the simulator, and into a plain program under `dwell run`, and marks
+// Injects real stalls into the simulator, and into a loop with dwell in it or around it, and marks
 // dwell's verdicts against them.
 //
-//   dwell-bench-verdicts [STALLS_OF_EACH_KIND [SEED [embedded|run]]]
+//   dwell-bench-verdicts [STALLS_OF_EACH_KIND [SEED [PART_OF_A_TITLE]]]
 
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -18,9 +18,10 @@
 #include "absl/strings/numbers.h"
 #include "bench/measure.h"
 #include "bench/verdicts/account.h"
+#include "bench/verdicts/loop_runner.h"
+#include "bench/verdicts/neighbours.h"
 #include "bench/verdicts/score.h"
 #include "bench/verdicts/stalls.h"
-#include "bench/verdicts/under_run.h"
 #include "dwell/dwell.h"
 #include "scheduler_sim/runtime/interrupt.h"
 #include "scheduler_sim/runtime/threads.h"
@@ -28,22 +29,41 @@
 namespace dwell::bench {
 namespace {
 
+enum class Trouble : std::uint8_t { kAlone, kInPairs, kBesideHogs };
+
 struct Trial {
   const char* title;
   Marking marking = {.target_share = 0.99};
   std::chrono::milliseconds threshold{20};
   bool drop_root = true;
   bool refuse_perf = false;
+  bool embeds = true;
+  Trouble trouble = Trouble::kAlone;
 };
 
 constexpr Trial kTrials[] = {
-    {.title = "as root", .drop_root = false},
-    {.title = "as an unprivileged user"},
-    {.title = "unprivileged, with perf_event_open refused", .refuse_perf = true},
-    {.title = "dwell run, unprivileged", .marking = {0.98, true}},
-    {.title = "dwell run, unprivileged, with a threshold of 10 ms",
+    {.title = "embedded, as root", .drop_root = false},
+    {.title = "embedded, unprivileged"},
+    {.title = "embedded, unprivileged, with perf_event_open refused", .refuse_perf = true},
+    {.title = "embedded, mixed causes", .marking = {0.98, true}, .trouble = Trouble::kInPairs},
+    {.title = "embedded, under a CPU quota", .marking = {0.98, true, true}},
+    {.title = "embedded, beside CPU hogs",
+     .marking = {0.98, true},
+     .trouble = Trouble::kBesideHogs},
+    {.title = "dwell run, unprivileged", .marking = {0.98, true}, .embeds = false},
+    {.title = "dwell run, with a threshold of 10 ms",
      .marking = {0.95, true},
-     .threshold = std::chrono::milliseconds(10)}};
+     .threshold = std::chrono::milliseconds(10),
+     .embeds = false},
+    {.title = "dwell run, mixed causes",
+     .marking = {0.98, true},
+     .embeds = false,
+     .trouble = Trouble::kInPairs},
+    {.title = "dwell run, under a CPU quota", .marking = {0.98, true, true}, .embeds = false},
+    {.title = "dwell run, beside CPU hogs",
+     .marking = {0.98, true},
+     .embeds = false,
+     .trouble = Trouble::kBesideHogs}};
 
 struct InjectionList final : sim::Journal {
   void Add(const sim::Injection& injection) override {
@@ -74,9 +94,10 @@ absl::StatusOr<std::vector<sim::Injection>> Inject(const sim::Workload& workload
 
 // Whether the targets were met.
 absl::StatusOr<bool> RunTrialIn(const std::string& folder, const Trial& trial,
-                                const sim::Workload& workload) {
+                                const sim::Workload& workload, const Quota& quota) {
   absl::Status status;
-  if (trial.marking.under_run) status.Update(CopyPrograms(folder));
+  if (trial.marking.of_loop) status.Update(CopyPrograms(folder));
+  if (trial.marking.has_quota) status.Update(quota.Enter());
   if (trial.drop_root && geteuid() == 0) {
     if (chown(folder.c_str(), kNobody, kNobody) != 0)
       return absl::PermissionDeniedError("cannot give " + folder + " to another user");
@@ -85,9 +106,10 @@ absl::StatusOr<bool> RunTrialIn(const std::string& folder, const Trial& trial,
   if (trial.refuse_perf) status.Update(RefusePerf());
   if (!status.ok()) return status;
   const std::string path = folder + "/dwell.jsonl";
-  const auto injections = trial.marking.under_run
-                              ? InjectUnderRun(workload, trial.threshold, folder)
-                              : Inject(workload, path);
+  const auto injections =
+      trial.marking.of_loop
+          ? InjectIntoLoop(workload, trial.threshold, trial.embeds, trial.marking.has_quota, folder)
+          : Inject(workload, path);
   if (!injections.ok()) return injections.status();
   std::ifstream log(path);
   return PrintScore(*injections, log, trial.marking);
@@ -96,10 +118,18 @@ absl::StatusOr<bool> RunTrialIn(const std::string& folder, const Trial& trial,
 // Rights cannot be taken back, and a shell would take a SIGSTOP of its own child for Ctrl-Z.
 int RunInChild(const std::string& folder, const Trial& trial, const sim::Workload& workload) {
   fmt::print("\n== {}\n", trial.title);
+  Quota quota;
+  if (const absl::Status made = trial.marking.has_quota ? quota.Make() : absl::OkStatus();
+      !made.ok()) {
+    fmt::print("skipped: {}\n", std::string(made.message()));
+    return EXIT_SUCCESS;
+  }
   std::fflush(stdout);
+  std::optional<Hogs> hogs;
+  if (trial.trouble == Trouble::kBesideHogs) hogs.emplace();
   const pid_t child = fork();
   if (child == 0) {
-    const absl::StatusOr<bool> met = RunTrialIn(folder, trial, workload);
+    const absl::StatusOr<bool> met = RunTrialIn(folder, trial, workload, quota);
     if (met.ok()) std::exit(*met ? EXIT_SUCCESS : kTargetMissed);
     fmt::print(stderr, "dwell-bench-verdicts: {}\n", std::string(met.status().message()));
     std::exit(EXIT_FAILURE);
@@ -115,8 +145,15 @@ int RunInChild(const std::string& folder, const Trial& trial, const sim::Workloa
 int RunTrial(const Trial& trial, int per_kind, std::uint64_t seed) {
   sim::Workload workload = WorkloadWithStalls(per_kind, seed, trial.threshold);
   // Nothing outside a program knows when its work became ready.
-  if (trial.marking.under_run)
+  if (trial.marking.of_loop)
     std::erase_if(workload.faults, [](const sim::FaultSpec& fault) { return fault.makes_late(); });
+  if (trial.trouble == Trouble::kInPairs) MixInPairs(workload, trial.threshold);
+  for (sim::FaultSpec& fault : workload.faults) {
+    if (trial.marking.has_quota)
+      fault = {.kind = sim::FaultKind::kSpin,
+               .schedule = fault.schedule,
+               .duration = trial.threshold * 5 / 4};
+  }
   std::string folder = std::filesystem::temp_directory_path() / "dwell-verdicts-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) {
     fmt::print(stderr, "dwell-bench-verdicts: cannot make {}; set TMPDIR to a folder open to all\n",
@@ -138,7 +175,7 @@ int RunTrials(int per_kind, std::uint64_t seed, std::string_view only) {
   int worst = EXIT_SUCCESS;
   for (const Trial& trial : kTrials) {
     if (!trial.drop_root && geteuid() != 0) continue;
-    if (!only.empty() && (only == "run") != trial.marking.under_run) continue;
+    if (std::string_view(trial.title).find(only) == std::string_view::npos) continue;
     const int code = RunTrial(trial, per_kind, seed);
     if (code != EXIT_SUCCESS && code != kTargetMissed) return EXIT_FAILURE;
     worst = std::max(worst, code);
@@ -153,12 +190,11 @@ int main(int argc, char** argv) {
   int per_kind = 24;
   std::uint64_t seed = 1;
   const std::string_view only = argc > 3 ? argv[3] : "";
-  if (argc > 4 || (argc > 3 && only != "embedded" && only != "run") ||
-      (argc > 1 && !absl::SimpleAtoi(argv[1], &per_kind)) ||
+  if (argc > 4 || (argc > 1 && !absl::SimpleAtoi(argv[1], &per_kind)) ||
       (argc > 2 && !absl::SimpleAtoi(argv[2], &seed)) || per_kind < 1 || per_kind > 500) {
     fmt::print(
         stderr,
-        "usage: dwell-bench-verdicts [STALLS_OF_EACH_KIND (1 to 500) [SEED [embedded|run]]]\n");
+        "usage: dwell-bench-verdicts [STALLS_OF_EACH_KIND (1 to 500) [SEED [PART_OF_A_TITLE]]]\n");
     return dwell::bench::kBadUsage;
   }
   return dwell::bench::RunTrials(per_kind, seed, only);

@@ -84,11 +84,39 @@ bool NamesTheCall(const StallKind& kind, const Json& record) {
   return bucket == kind.call || (kind.fault == sim::FaultKind::kStop && bucket == "recv");
 }
 
+// Of two stalls in one turn, each must be among the causes, in its place and with its time to
+// within a third. The longer must lead, unless it is a wait for a CPU.
+bool ListsTheCause(const sim::Injection& injection, const sim::Injection& partner,
+                   const Json& record) {
+  const StallKind& kind = StallKindOf(injection.fault->kind);
+  const double stall_us = sim::InMicroseconds(injection.end - injection.begin);
+  const bool leads =
+      kind.fault != sim::FaultKind::kHog && (partner.fault->kind == sim::FaultKind::kHog ||
+                                             injection.fault->duration > partner.fault->duration);
+  return (!leads || record.at("verdict") == kind.answer) &&
+         std::ranges::any_of(record.at("causes"), [&](const Json& cause) {
+           const Json& place = cause.at("place");
+           return cause.at("verdict") == kind.answer &&
+                  std::abs(NumberAt(cause, "took_us") - stall_us) <= stall_us / 3 &&
+                  (place == (kind.call.empty() ? "(other)" : kind.call) ||
+                   (kind.fault == sim::FaultKind::kStop && place == "recv"));
+         });
+}
+
+// The other stall of the same turn; or null.
+const sim::Injection* PartnerOf(const sim::Injection& injection,
+                                std::span<const sim::Injection> injections) {
+  const auto found = std::ranges::find_if(injections, [&](const sim::Injection& other) {
+    return &other != &injection && other.fault->schedule.at == injection.fault->schedule.at;
+  });
+  return found != injections.end() ? &*found : nullptr;
+}
+
 // Returns a line that describes a miss, or nothing.
-std::string Mark(const sim::Injection& injection, const StallKind& kind, bool under_run,
-                 const std::vector<Json>& records, Row& row) {
+std::string Mark(const sim::Injection& injection, const sim::Injection* partner,
+                 const StallKind& kind, bool of_loop, const std::vector<Json>& records, Row& row) {
   const sim::FaultSpec& fault = *injection.fault;
-  const std::string_view event = under_run ? "turn" : NameOf(NameOf(fault.site).event);
+  const std::string_view event = of_loop ? "turn" : NameOf(NameOf(fault.site).event);
   const Json* record = RecordOf(injection, event, records);
   const double stall_us = sim::InMicroseconds(injection.end - injection.begin);
   std::string answer = "no record";
@@ -96,18 +124,21 @@ std::string Mark(const sim::Injection& injection, const StallKind& kind, bool un
   if (record != nullptr) {
     answer = record->at("verdict");
     if (answer == "queued") answer = record->at("delay_cause");
-    placed = under_run ? NamesTheCall(kind, *record) : NamesThePlace(injection, *record, records);
+    placed = of_loop ? NamesTheCall(kind, *record) : NamesThePlace(injection, *record, records);
+    if (partner != nullptr) placed = ListsTheCause(injection, *partner, *record);
+    if (partner != nullptr && placed) answer = kind.answer;
   }
   ++row.stalls;
   ++row.answers[answer];
   row.right_place += placed ? 1 : 0;
   if (placed && answer == kind.answer) {
     ++row.right;
-    row.explained_shares.push_back(NumberAt(record->at("evidence"), "explained_us") / stall_us);
+    if (partner == nullptr)
+      row.explained_shares.push_back(NumberAt(record->at("evidence"), "explained_us") / stall_us);
     return "";
   }
   return fmt::format("miss: {} of {:.1f} ms at {}/{}: {}\n", NameOf(fault.kind), stall_us / 1e3,
-                     event, under_run ? kind.call : fault.bucket().value_or(""),
+                     event, of_loop ? kind.call : fault.bucket().value_or(""),
                      record != nullptr ? record->value("why", "") : answer);
 }
 
@@ -118,11 +149,13 @@ bool PrintMatrix(std::span<const sim::Injection> injections, const std::vector<J
   fmt::print(" | place right expl%\n");
   std::string misses;
   int right = 0;
-  for (const StallKind& kind : kStallKinds) {
+  for (StallKind kind : kStallKinds) {
+    if (marking.has_quota) kind.answer = "throttled";
     Row row;
     for (const sim::Injection& injection : injections) {
       if (injection.fault->kind != kind.fault) continue;
-      const std::string miss = Mark(injection, kind, marking.under_run, records, row);
+      const std::string miss =
+          Mark(injection, PartnerOf(injection, injections), kind, marking.of_loop, records, row);
       if (!miss.empty() && row.stalls - row.right <= kMissesShown) misses += miss;
     }
     if (row.stalls == 0) continue;
@@ -165,6 +198,9 @@ bool PrintSums(const std::vector<Json>& records) {
       "the window is wider than the cost by a median of {} us\n",
       records.size() - wrong, records.size(), records.size() - slacks_us.size(),
       MedianText(slacks_us, 1));
+  fmt::print("{} of them have the verdict unknown\n",
+             std::ranges::count_if(
+                 records, [](const Json& each) { return each.at("verdict") == "unknown"; }));
   return wrong == 0;
 }
 

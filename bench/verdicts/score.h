@@ -12,7 +12,8 @@ namespace dwell::bench {
 
 struct Marking {
   double target_share = 0;  // Of the stalls, that must be right.
-  bool under_run = false;   // The events are then turns, and the buckets are kinds of call.
+  bool of_loop = false;     // The events are then turns, and the buckets are kinds of call.
+  bool has_quota = false;   // Each stall is then one of throttling.
 };
 
 // Prints the confusion matrix, the first misses and the check of the sums. True if the targets were

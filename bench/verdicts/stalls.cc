@@ -32,4 +32,18 @@ sim::Workload WorkloadWithStalls(int per_kind, std::uint64_t seed, sim::Duration
   return workload;
 }
 
+void MixInPairs(sim::Workload& workload, sim::Duration threshold) {
+  std::mt19937_64 random(workload.seed);
+  const std::vector<sim::FaultSpec> singles = std::exchange(workload.faults, {});
+  for (sim::FaultSpec first : singles) {
+    sim::FaultSpec second = first;
+    while (StallKindOf(second.kind).answer == StallKindOf(first.kind).answer)
+      second.kind = singles[random() % singles.size()].kind;
+    first.duration = threshold * static_cast<int>(125 + random() % 126) / 100;
+    second.duration = first.duration * static_cast<int>(150 + random() % 51) / 100;
+    if (random() % 2 == 0) std::swap(first.duration, second.duration);
+    workload.faults.insert(workload.faults.end(), {first, second});
+  }
+}
+
 }  // namespace dwell::bench

@@ -3,6 +3,7 @@
 #ifndef DWELL_BENCH_VERDICTS_STALLS_H_
 #define DWELL_BENCH_VERDICTS_STALLS_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -30,9 +31,17 @@ inline constexpr std::array<StallKind, 9> kStallKinds = {{
     {sim::FaultKind::kLateBehindHog, "runqueue"},
 }};
 
+constexpr const StallKind& StallKindOf(sim::FaultKind fault) {
+  return *std::ranges::find(kStallKinds, fault, &StallKind::fault);
+}
+
 // Poisson traffic with `per_kind` stalls of each kind, one at a time. Their order, their buckets
 // and their lengths, from 1.25 to 5 thresholds, follow from the seed.
 sim::Workload WorkloadWithStalls(int per_kind, std::uint64_t seed, sim::Duration threshold);
+
+// Joins those stalls in pairs of different verdicts, which strike at the same time. One of each
+// pair is from 1.5 to 2 times as long as the other.
+void MixInPairs(sim::Workload& workload, sim::Duration threshold);
 
 }  // namespace dwell::bench
 

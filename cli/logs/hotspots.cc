@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/logs/log_input.h"
+#include "review/analyse/unfinished.h"
 #include "review/render/hotspots_text.h"
 
 namespace dwell::cli {
@@ -25,7 +26,9 @@ struct HotspotsCommand {
 
   void Run() {
     review::CodeTimes times;
-    input.Read(times);
+    review::Unfinished unfinished(input.filter);
+    input.Read(times, unfinished);
+    if (input.filter.verdicts.empty()) times.AddUnfinished(unfinished.OldestFirst());
     review::Symbolizer symbolizer(input.binaries);
     const review::Hotspots hotspots = review::Hotspots::From(times, symbolizer);
     for (const std::string& warning : symbolizer.warnings()) Warn(warning);

@@ -39,7 +39,13 @@ struct ShowCommand {
     const std::optional<review::Record> event = parser.ParseKept(lookup.json);
     if (!event)
       throw Exit(lookup.seq ? "no record in the logs has that id"
-                            : "the logs hold no record of an event");
+                            : "the logs hold no record of an event, or none within the filters");
+    if (lookup.matches.size() > 1) {
+      std::string ids;
+      for (const review::EventId& id : lookup.matches)
+        ids += " " + format::Printable(review::IdText(id));
+      Warn("this is the costliest of several events with that number, such as" + ids);
+    }
     review::Symbolizer symbolizer(input.binaries);
     review::RenderEvent(*event, symbolizer, std::cout);
     for (const std::string& warning : symbolizer.warnings()) Warn(warning);

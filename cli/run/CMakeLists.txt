@@ -1,7 +1,8 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 
-add_library(dwell_launch STATIC observer_process.cc program.cc signal_relay.cc witness.cc)
+add_library(dwell_launch STATIC observer_process.cc program.cc signal_relay.cc witness.cc
+  ${PROJECT_SOURCE_DIR}/telemetry/outside/runtime.cc)
 dwell_cold_target(dwell_launch)
 target_link_libraries(dwell_launch PUBLIC dwell_format PRIVATE PkgConfig::libelf)
 target_compile_definitions(dwell_launch PRIVATE

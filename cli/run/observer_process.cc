@@ -33,7 +33,8 @@ bool AdoptsOrphans() {
 }
 
 // In a session of its own, so that nothing that is sent to the program's group stops or ends it.
-[[noreturn]] void BecomeObserver(const std::string& file, const std::string& log, int socket) {
+[[noreturn]] void BecomeObserver(const std::string& file, const std::string& log, int socket,
+                                 bool may_warn) {
   setsid();
   // A log such as /dev/fd/7 needs a descriptor that is about to be closed.
   for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
@@ -46,7 +47,7 @@ bool AdoptsOrphans() {
   dup2(socket, STDIN_FILENO);
   closefrom(STDERR_FILENO + 1);
   unsetenv(preload::ObserverAddress::kVariable);
-  execl(file.c_str(), "dwell-observer", nullptr);
+  execl(file.c_str(), "dwell-observer", may_warn ? outside::kMayWarnArgument : nullptr, nullptr);
   _exit(1);
 }
 
@@ -59,7 +60,7 @@ void StartApart(const std::string& file, const std::string& log, int socket) {
     if (middle > 0 && !keeps_it) waitpid(middle, nullptr, __WCLONE);
     return;
   }
-  if (fork() == 0) BecomeObserver(file, log, socket);
+  if (fork() == 0) BecomeObserver(file, log, socket, /*may_warn=*/false);
   if (!keeps_it) _exit(0);
   setsid();
   closefrom(0);
@@ -68,7 +69,8 @@ void StartApart(const std::string& file, const std::string& log, int socket) {
 
 }  // namespace
 
-ObserverProcess::ObserverProcess(const std::string& file, const std::string& log, bool will_exec) {
+ObserverProcess::ObserverProcess(const std::string& file, const std::string& log, bool will_exec,
+                                 bool may_warn) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return;
   // Neither may be taken for a standard stream that the caller has left closed.
@@ -82,7 +84,7 @@ ObserverProcess::ObserverProcess(const std::string& file, const std::string& log
   if (will_exec) {
     StartApart(file, log, ends[1]);
   } else if (fork() == 0) {
-    BecomeObserver(file, log, ends[1]);
+    BecomeObserver(file, log, ends[1], may_warn);
   }
   sigprocmask(SIG_SETMASK, &before, nullptr);
   close(ends[1]);

@@ -17,7 +17,9 @@ class ObserverProcess {
  public:
   // Starts it with this process's variables. `will_exec` says that this process is about to become
   // the program, whose `wait` must never see the observer.
-  ObserverProcess(const std::string& file, const std::string& log, bool will_exec);
+  // With `may_warn`, it says on stderr if it finds a loop that it cannot see, while this process
+  // lives.
+  ObserverProcess(const std::string& file, const std::string& log, bool will_exec, bool may_warn);
   ObserverProcess(const ObserverProcess&) = delete;
   ~ObserverProcess();
 

@@ -17,6 +17,7 @@
 #include "cli/run/signal_relay.h"
 #include "cli/run/witness.h"
 #include "telemetry/format/text.h"
+#include "telemetry/outside/runtime.h"
 
 namespace dwell::cli {
 namespace {
@@ -46,6 +47,8 @@ absl::StatusOr<std::string> CheckPreloadable(const std::string& path) {
     obstacle = "is setuid or setgid, so the loader ignores LD_PRELOAD; run a copy without that bit";
   } else if (geteuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0) {
     obstacle = "has file capabilities, so the loader ignores LD_PRELOAD; run a copy without them";
+  } else if (IsStatic(path) && WhyLoopIsUnseen(path) == outside::kWhyGoIsUnseen) {
+    obstacle = "is written in Go and statically linked, so dwell run cannot see it";
   } else if (IsStatic(path)) {
     obstacle =
         "is statically linked, so nothing can be preloaded into it; link it dynamically, or embed "
@@ -103,6 +106,17 @@ absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name) {
       return CheckPreloadable(path);
   }
   return absl::NotFoundError(format::Quoted(name) + " is not a program that can be found and run");
+}
+
+std::string_view WhyLoopIsUnseen(const std::string& file) {
+  const int fd = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  Elf* elf = elf_begin(fd, ELF_C_READ, nullptr);
+  const std::string_view why = outside::HasGoSections(elf)   ? outside::kWhyGoIsUnseen
+                               : outside::NeedsLiburing(elf) ? outside::kWhyUringIsUnseen
+                                                             : "";
+  elf_end(elf);
+  close(fd);
+  return why;
 }
 
 absl::StatusOr<std::string> FindOwnFile(const char* name) {

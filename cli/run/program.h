@@ -17,6 +17,9 @@ namespace dwell::cli {
 // would not preload anything into it.
 absl::StatusOr<std::string> FindPreloadableProgram(const std::string& name);
 
+// Why the program in this file may have a loop that the shim cannot see; else empty.
+std::string_view WhyLoopIsUnseen(const std::string& file);
+
 // One of the files that are installed in the shim's folder.
 absl::StatusOr<std::string> FindOwnFile(const char* name);
 

@@ -57,9 +57,14 @@ struct RunCommand {
       throw Exit(std::string(file.status().message()),
                  absl::IsNotFound(file.status()) ? kNoSuchProgram : kFailure);
     }
+    const std::string_view why_unseen = WhyLoopIsUnseen(*file);
+    if (!why_unseen.empty())
+      Warn(fmt::format("dwell may not see {} at all: {}", format::Printable(command[0]),
+                       why_unseen));
     ExportSettings();
     NoteWhereLogStands();
-    const ObserverProcess observer(Require(FindOwnFile("dwell-observer")), log, exec);
+    const ObserverProcess observer(Require(FindOwnFile("dwell-observer")), log, exec,
+                                   /*may_warn=*/!quiet && !exec && why_unseen.empty());
     for (const std::string& warning : observer.warnings()) Warn(warning);
     const bool is_watched = !observer.address().empty();
     if (is_watched) {
@@ -127,23 +132,22 @@ struct RunCommand {
   }
 
   void PrintReport() const {
-    review::Report report;
-    review::Incidents incidents(kIncidentsAtExit + 1);
-    review::Unfinished unfinished;
     review::ReadOptions options{.paths = {log_file}};
     for (int age = 1; std::filesystem::exists(format::WithInfix(log_file, std::to_string(age)));
          ++age) {
       options.paths.push_back(format::WithInfix(log_file, std::to_string(age)));
     }
-    const absl::StatusOr<review::ReadOutcome> read =
-        review::Analyse(options, review::Filter{.since_us = began_us}, report.overview,
-                        report.latencies, incidents, unfinished);
+    const review::Filter filter{.since_us = began_us, .is_implied = true};
+    absl::StatusOr<review::ReadOutcome> read;
+    const review::Report report =
+        review::Report::Of(filter, kIncidentsAtExit + 1, [&](auto&... tables) {
+          read = review::Analyse(options, filter, tables...);
+          return read.value_or(review::ReadOutcome());
+        });
     if (!read.ok()) return Warn(std::string(read.status().message()));
-    report.read = *read;
-    report.incidents = incidents.WorstFirst();
-    report.unfinished = unfinished.OldestFirst();
     review::RenderText(report, kIncidentsAtExit, std::cerr << '\n');
-    std::cerr << "\nDelays are unknown from outside a daemon. For more: dwell report "
+    std::cerr << "\nDelays are unknown from outside a daemon, unless it was kept from running. For "
+                 "more: dwell report "
               << format::Printable(log) << '\n';
   }
 

@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "review/read/line_parser.h"
+
 namespace dwell::review {
 namespace {
 
@@ -45,18 +47,35 @@ void CodeTimes::Add(const format::SlowRecord& event) {
 void CodeTimes::Add(const format::ProfileRecord& event) {
   const bool slow =
       event.delay_us.value_or(0) + event.cost_us > event.threshold_us.value_or(INFINITY);
-  AddParts(event, {}, slow ? slow_in_profile_ : rest_of_profile_);
+  AddParts(event, {}, slow ? slow_in_profile_ : rest_);
+}
+
+void CodeTimes::AddUnfinished(const std::vector<Incident>& unfinished) {
+  LineParser parser(Detail::kOfEvents);
+  for (const Incident& incident : unfinished) {
+    const std::optional<Record> record = parser.ParseKept(incident.head->json);
+    const auto* stuck = record ? GetIf<format::StuckRecord>(*record) : nullptr;
+    if (stuck == nullptr) continue;
+    format::ProfileRecord event{*stuck};
+    event.worst_bucket = stuck->bucket;
+    const format::Gathered& gathered = stuck->gathered;
+    const format::BucketTime part{
+        .total_us = incident.lasted_us,
+        .caller = gathered.wait && stuck->bucket.empty() ? gathered.wait->address : std::nullopt};
+    AddPart(event, gathered.stacks ? Samples(gathered.stacks->samples) : Samples(), stuck->bucket,
+            part, rest_);
+  }
 }
 
 void CodeTimes::Merge(const CodeTimes& other) {
   slow_ += other.slow_;
   slow_in_profile_ += other.slow_in_profile_;
-  rest_of_profile_ += other.rest_of_profile_;
+  rest_ += other.rest_;
 }
 
 CodeTimes::Times CodeTimes::Total() const {
   Times total = slow_.empty() ? slow_in_profile_ : slow_;
-  total += rest_of_profile_;
+  total += rest_;
   return total;
 }
 

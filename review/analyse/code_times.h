@@ -12,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include "review/analyse/incidents.h"
 #include "review/analyse/sums.h"
 
 namespace dwell::review {
@@ -36,13 +37,16 @@ class CodeTimes {
   void Add(const format::ProfileRecord& event);
   void Merge(const CodeTimes& other);
 
+  // An event that never ended counts for as long as it was seen to run, where it was last seen.
+  void AddUnfinished(const std::vector<Incident>& unfinished);
+
   Times Total() const;
 
  private:
   // A slow event in profile mode has two records, and must count once.
   Times slow_;
   Times slow_in_profile_;
-  Times rest_of_profile_;
+  Times rest_;
 };
 
 }  // namespace dwell::review

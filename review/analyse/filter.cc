@@ -1,6 +1,7 @@
 #include "review/analyse/filter.h"
 
 #include <algorithm>
+#include <cmath>
 #include <type_traits>
 
 #include "absl/strings/match.h"
@@ -19,7 +20,7 @@ bool AllowsName(const std::vector<std::string>& names, std::string_view name) {
          });
 }
 
-bool HasTags(const Filter& filter, const format::ProfileRecord& event) {
+bool HasTags(const Filter& filter, const auto& event) {
   return std::all_of(filter.tags.begin(), filter.tags.end(), [&event](const auto& tag) {
     const std::pair<std::string_view, std::string_view> wanted(tag.first, tag.second);
     return std::find(event.tags.begin(), event.tags.end(), wanted) != event.tags.end();
@@ -27,7 +28,7 @@ bool HasTags(const Filter& filter, const format::ProfileRecord& event) {
 }
 
 template <typename Kind>
-bool PassesFilter(const Filter& filter, const Logged<Kind>& record) {
+bool IsKindInScope(const Filter& filter, const Logged<Kind>& record) {
   const auto begins_run = [&record](const std::string& start) {
     return record.run.starts_with(start);
   };
@@ -35,11 +36,6 @@ bool PassesFilter(const Filter& filter, const Logged<Kind>& record) {
       (!filter.runs.empty() && std::none_of(filter.runs.begin(), filter.runs.end(), begins_run))) {
     return false;
   }
-  if constexpr (std::is_same_v<Kind, format::HeaderRecord>) return true;
-
-  std::int64_t start_us = record.time.us;
-  if constexpr (std::is_same_v<Kind, format::SummaryRecord>) start_us = record.interval.start.us;
-  if (record.time.us < filter.since_us || start_us > filter.until_us) return false;
 
   if constexpr (requires { record.resource; }) {
     if (!Allows(filter.resources, record.resource)) return false;
@@ -48,19 +44,41 @@ bool PassesFilter(const Filter& filter, const Logged<Kind>& record) {
   if constexpr (requires { record.event; }) {
     if (!AllowsName(filter.events, record.event)) return false;
   }
+  return true;
+}
+
+template <typename Kind>
+bool IsKindChosen(const Filter& filter, const Logged<Kind>& record) {
+  if constexpr (std::is_same_v<Kind, format::HeaderRecord>) return true;
+
+  // The next record of one that goes on comes when it has lasted twice as long.
+  std::int64_t start_us = record.time.us;
+  double lasts_us = 0;
+  if constexpr (std::is_same_v<Kind, format::SummaryRecord>) start_us = record.interval.start.us;
+  if constexpr (std::is_same_v<Kind, format::StuckRecord>) lasts_us = 2 * record.age_us;
+  if constexpr (std::is_same_v<Kind, format::BacklogRecord>) lasts_us = record.length_us;
+  if (record.time.us + std::llround(std::min(lasts_us, 1e15)) < filter.since_us ||
+      start_us > filter.until_us)
+    return false;
+
+  if constexpr (std::is_same_v<Kind, format::BacklogRecord>) return !filter.ChoosesAmongEvents();
   if constexpr (std::is_base_of_v<format::ProfileRecord, Kind>) {
     return Allows(filter.verdicts, record.verdict) && HasTags(filter, record);
   }
   if constexpr (std::is_same_v<Kind, format::StuckRecord>) {
-    return Allows(filter.verdicts, format::Verdict::kUnknown) && filter.tags.empty();
+    return filter.verdicts.empty() && HasTags(filter, record);
   }
   return true;
 }
 
 }  // namespace
 
-bool Filter::Passes(const Record& record) const {
-  return std::visit([this](const auto* kind) { return PassesFilter(*this, *kind); }, record);
+bool Filter::IsInScope(const Record& record) const {
+  return std::visit([this](const auto* kind) { return IsKindInScope(*this, *kind); }, record);
+}
+
+bool Filter::Chooses(const Record& record) const {
+  return std::visit([this](const auto* kind) { return IsKindChosen(*this, *kind); }, record);
 }
 
 }  // namespace dwell::review

@@ -15,7 +15,12 @@ namespace dwell::review {
 // Summaries and losses know neither verdicts nor tags, so those two choose among events only. A
 // summary passes if any of its interval is in the time range.
 struct Filter {
-  bool Passes(const Record& record) const;
+  // By host, run, resource and event type.
+  bool IsInScope(const Record& record) const;
+  // By time, verdict and tags.
+  bool Chooses(const Record& record) const;
+
+  bool ChoosesTimes() const { return since_us != INT64_MIN || until_us != INT64_MAX; }
   bool ChoosesAmongEvents() const { return !verdicts.empty() || !tags.empty(); }
 
   std::int64_t since_us = INT64_MIN;
@@ -26,6 +31,7 @@ struct Filter {
   std::vector<std::string> events;
   std::vector<format::Verdict> verdicts;
   std::vector<std::pair<std::string, std::string>> tags;  // An event must have all of them.
+  bool is_implied = false;                                // The user gave none of this.
 };
 
 }  // namespace dwell::review

@@ -35,7 +35,31 @@ auto RankOf(const format::Wave& wave, double own_delay_us, std::string_view run,
                     wave.culprit ? wave.culprit->seq : first_seq);
 }
 
-// What slow and stuck records share.
+std::pair<double, double> StretchOf(const Incident& pause) {
+  const auto began_us = static_cast<double>(pause.head->time_us);
+  return {began_us - pause.head->delay_us.value_or(0), began_us + pause.head->cost_us};
+}
+
+// Pauses on one host are one if they share half of the shorter. `pauses` has the longest first.
+std::vector<Incident> Together(const std::vector<Incident>& pauses) {
+  std::vector<Incident> merged;
+  for (const Incident& pause : pauses) {
+    const auto same = std::ranges::find_if(merged, [&pause](const Incident& longer) {
+      const auto [from_us, to_us] = StretchOf(pause);
+      const auto [longer_from_us, longer_to_us] = StretchOf(longer);
+      return std::min(to_us, longer_to_us) - std::max(from_us, longer_from_us) >
+                 (to_us - from_us) / 2 &&
+             longer.head->host == pause.head->host;
+    });
+    Incident& incident = same != merged.end() ? *same : merged.emplace_back(pause);
+    if (incident.paused_events++ > 0)
+      incident += {.victims = pause.victims, .max_delay_us = pause.max_delay_us};
+    incident.paused_runs.insert(std::get<0>(pause.head->id));
+  }
+  return merged;
+}
+
+// What the kinds of record share.
 template <typename Kind>
 KeptEvent Keep(const Logged<Kind>& event, std::string_view bucket, double cost_us) {
   std::string why = Bounded(event.why);
@@ -60,13 +84,18 @@ KeptEvent KeptEvent::From(const Logged<format::SlowRecord>& event) {
 }
 
 KeptEvent KeptEvent::From(const Logged<format::StuckRecord>& event) {
-  return Keep(event, event.bucket, event.age_us);
+  KeptEvent kept = Keep(event, event.bucket, event.age_us);
+  for (const auto& [key, value] : event.tags)
+    kept.tags += fmt::format("{}{}={}", kept.tags.empty() ? "" : ", ", key, value);
+  kept.tags = Bounded(kept.tags);
+  return kept;
 }
 
-std::string IdText(const EventId& id) {
-  return fmt::format("{}:{}:{}", format::CutAtCharacter(std::get<0>(id), 8), std::get<1>(id),
-                     std::get<2>(id));
+KeptEvent KeptEvent::From(const Logged<format::BacklogRecord>& backlog) {
+  return Keep(backlog, "", backlog.length_us);
 }
+
+std::string IdText(const EventId& id) { return std::apply(format::EventIdText, id); }
 
 Incident& Incident::operator+=(const Incident& other) {
   const auto order = [](const Incident& incident) {
@@ -85,10 +114,12 @@ Incident& Incident::operator+=(const Incident& other) {
 void Incidents::Add(const Logged<format::SlowRecord>& event) {
   const bool late = event.verdict == format::Verdict::kQueued;
   const double delay_us = event.delay_us.value_or(0);
+  const bool paused = late ? event.wave.cause == format::DelayCause::kPaused
+                           : event.verdict == format::Verdict::kPaused;
   Incident* incident =
-      Admit(worst_, limit_,
+      Admit(paused ? paused_ : worst_, limit_ + (paused ? kPausesKept : 0),
             late ? RankOf(event.wave, delay_us, event.run, event.thread_index, event.seq)
-                 : std::tuple(-event.cost_us, event.run, event.thread_index, event.seq));
+                 : std::tuple(-event.StallUs(), event.run, event.thread_index, event.seq));
   if (incident == nullptr) return;
   *incident += {.head = KeptEvent::From(event),
                 .head_is_culprit = !late,
@@ -108,19 +139,28 @@ void Incidents::Merge(const Incidents& other) {
   for (const auto& [key, part] : other.worst_) {
     if (Incident* incident = Admit(worst_, limit_, key)) *incident += part;
   }
+  for (const auto& [key, part] : other.paused_) {
+    if (Incident* incident = Admit(paused_, limit_ + kPausesKept, key)) *incident += part;
+  }
   for (const auto& [key, part] : other.counted_) {
     if (Incident* incident = Admit(counted_, kCountsKept, key)) *incident += part;
   }
 }
 
 std::vector<Incident> Incidents::WorstFirst() const {
+  const auto whole = [this](const Key& key, Incident incident, const Table<Key, Incident>& other) {
+    for (const auto* table : {&counted_, &other}) {
+      if (const auto found = table->find(key); found != table->end()) incident += found->second;
+    }
+    return incident;
+  };
   std::vector<Incident> incidents;
-  incidents.reserve(worst_.size());
+  for (const auto& [key, incident] : paused_) incidents.push_back(whole(key, incident, worst_));
+  incidents = Together(incidents);
   for (const auto& [key, incident] : worst_) {
-    incidents.push_back(incident);
-    if (const auto found = counted_.find(key); found != counted_.end())
-      incidents.back() += found->second;
+    if (!paused_.contains(key)) incidents.push_back(whole(key, incident, paused_));
   }
+  std::ranges::stable_sort(incidents, std::greater(), &Incident::lasted_us);
   return incidents;
 }
 

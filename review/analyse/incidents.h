@@ -1,4 +1,5 @@
-// The worst incidents: a slow event, and the events that were late behind it.
+// The worst incidents: a slow event, and the events that were late behind it; or all the events
+// that one pause of a host held up.
 //
 // The parts of an incident may be far apart in the logs, and memory must not grow with them. Every
 // part states how long the cause lasted, so each knows the incident's rank by itself, and can be
@@ -9,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -33,6 +35,9 @@ struct KeptEvent {
   // Its `cost_us` is its age.
   static KeptEvent From(const Logged<format::StuckRecord>& event);
 
+  // Its `cost_us` is its length.
+  static KeptEvent From(const Logged<format::BacklogRecord>& backlog);
+
   std::string IdText() const { return review::IdText(id); }
 
   EventId id;
@@ -44,11 +49,25 @@ struct KeptEvent {
   std::optional<double> delay_us;
   double cost_us = 0;
   std::string why;
+  std::string tags;  // Of a stuck event, as "key=value, key=value".
   std::string json;  // Empty if it is far longer than any that dwell writes.
+};
+
+// What happened to the process of an event that never ended.
+enum class Fate : std::uint8_t {
+  kShutDown,  // It exited cleanly, most likely by that very event.
+  kExited,    // It exited, or stopped dwell, without waiting for the event.
+  kKilled,
+  kVanished,  // It ended in a way that dwell did not see.
+  kUnknown,   // The log ends, and says nothing.
 };
 
 struct Incident {
   Incident& operator+=(const Incident& other);
+
+  bool is_hang() const { return fate && fate != Fate::kShutDown; }
+  // The verdict; an event that never ended has none.
+  std::string_view label() const { return fate ? "stuck" : format::NameOf(head->verdict); }
 
   double lasted_us = 0;
   // The culprit. If that has no record, the first of the late events.
@@ -56,6 +75,12 @@ struct Incident {
   bool head_is_culprit = false;
   std::uint64_t victims = 0;  // With or without a record of their own.
   double max_delay_us = 0;
+
+  std::optional<Fate> fate;
+
+  // For a pause.
+  std::uint64_t paused_events = 0;
+  std::set<std::string> paused_runs;
 };
 
 class Incidents {
@@ -66,14 +91,20 @@ class Incidents {
   void Add(const format::VictimsRecord& victims);
   void Merge(const Incidents& other);
 
-  // Each has a head.
+  // Each has a head. There may be more than the limit.
   std::vector<Incident> WorstFirst() const;
 
+  bool has_every_pause() const { return paused_.size() < kPausesKept + limit_; }
+
  private:
+  // Which of these belong together is known only at the end.
+  static constexpr std::size_t kPausesKept = 1000;
+
   std::size_t limit_;
   // By rank: the duration negated, then the identity of the culprit or of the first late event.
   using Key = std::tuple<double, std::string, std::int64_t, std::uint64_t>;
   Table<Key, Incident> worst_;
+  Table<Key, Incident> paused_;
   // A count of victims may have lost its records to a filter or the rate limit. Apart, it cannot
   // take the place of an incident that has something to show.
   Table<Key, Incident> counted_;

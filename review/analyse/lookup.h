@@ -15,20 +15,29 @@ namespace dwell::review {
 struct Lookup {
   using Rank = std::tuple<double, bool, EventId>;
 
-  void Add(const Logged<format::SlowRecord>& event) { Consider(event, event.cost_us); }
+  void Add(const Logged<format::SlowRecord>& event) { Consider(event, event.StallUs()); }
   void Add(const Logged<format::ProfileRecord>& event) { Consider(event, event.cost_us); }
   void Add(const Logged<format::StuckRecord>& event) { Consider(event, event.age_us); }
 
   template <typename Kind>
   void Consider(const Logged<Kind>& event, double cost_us) {
     if (event.thread_index != thread_index.value_or(event.thread_index) ||
-        event.seq != seq.value_or(event.seq) || (best && cost_us < std::get<0>(*best))) {
+        event.seq != seq.value_or(event.seq)) {
       return;
     }
+    if (seq) NoteMatch(IdOf(event));
+    if (best && cost_us < std::get<0>(*best)) return;
     Offer({cost_us, std::is_same_v<Kind, format::SlowRecord>, IdOf(event)}, event.json);
   }
   void Merge(const Lookup& other) {
     if (other.best) Offer(*other.best, other.json);
+    for (const EventId& id : other.matches) NoteMatch(id);
+  }
+
+  void NoteMatch(const EventId& id) {
+    constexpr std::size_t kKept = 6;
+    matches.insert(id);
+    if (matches.size() > kKept) matches.erase(std::prev(matches.end()));
   }
   void Offer(const Rank& rank, std::string_view record) {
     if (best && rank <= *best) return;
@@ -38,6 +47,7 @@ struct Lookup {
 
   std::optional<std::int64_t> thread_index;
   std::optional<std::uint64_t> seq;
+  std::set<EventId> matches;  // The first few events that have that number.
   std::optional<Rank> best;
   std::string json;
 };

@@ -10,6 +10,12 @@ RunInfo& RunInfo::operator+=(const RunInfo& other) {
   return *this;
 }
 
+void Cause::Add(double took_us, std::int64_t time_us, std::string_view host) {
+  *this += {.count = 1, .worst_us = took_us, .first_time_us = time_us, .last_time_us = time_us};
+  total_us += took_us;
+  ++hosts.At(host);
+}
+
 Cause& Cause::operator+=(const Cause& other) {
   count += other.count;
   total_us += other.total_us;
@@ -44,35 +50,36 @@ void Overview::Add(const format::SlowRecord& event) {
   ++slow_records;
   ++verdicts[static_cast<std::size_t>(event.verdict)];
 
-  std::string_view place = event.worst_bucket;
-  std::string_view type = event.event;
-  format::BucketTime site;
-  double took_us = event.cost_us;
+  const auto add = [&](format::Verdict verdict, std::string_view type, std::string_view place,
+                       double took_us) {
+    format::BucketTime site;
+    for (const auto& [name, bucket] : event.buckets) {
+      if (name == place && !type.empty()) site = bucket;
+    }
+    if (place == format::kInNoBucket || place == format::kInNestedEvents) place = "";
+    causes.At(std::tuple(verdict, type, place, site.file, site.line))
+        .Add(took_us, event.time.us, event.host);
+  };
+
   if (event.verdict == format::Verdict::kQueued) {
     // The rest of a wave, and the victims of a slow culprit, are no cause of their own.
     const format::Wave& wave = event.wave;
     if (wave.first_seq != 0 && wave.first_seq != event.seq) return;
     if (wave.culprit && wave.culprit->cost_us.value_or(INFINITY) > event.threshold_us) return;
-    place = format::NameOf(wave.cause.value_or(format::DelayCause::kUnknown));
-    type = "";
-    took_us = event.delay_us.value_or(0);
-  } else {
-    for (const auto& [name, bucket] : event.buckets) {
-      if (name == place) site = bucket;
-    }
+    return add(event.verdict, "", format::NameOf(wave.cause.value_or(format::DelayCause::kUnknown)),
+               event.delay_us.value_or(0));
   }
-  Cause& cause = causes.At(std::tuple(event.verdict, type, place, site.file, site.line));
-  cause += {.count = 1,
-            .worst_us = took_us,
-            .first_time_us = event.time.us,
-            .last_time_us = event.time.us};
-  cause.total_us += took_us;
-  ++cause.hosts.At(event.host);
+  if (event.causes.empty()) add(event.verdict, event.event, event.worst_bucket, event.cost_us);
+  for (const format::RankedCause& cause : event.causes) {
+    if (cause.verdict != format::Verdict::kQueued)
+      add(cause.verdict, event.event, cause.place, cause.took_us);
+  }
 }
 
 void Overview::Add(const format::SummaryRecord& summary) {
   Cover(summary, summary.interval.start.us);
   events += summary.interval.count;
+  unmeasured_us += summary.interval.unmeasured_us.value_or(0);
   ++summaries;
 }
 
@@ -85,6 +92,16 @@ void Overview::Add(const format::LossRecord& loss) {
 
 void Overview::Add(const format::HeaderRecord& header) {
   RunOf(header) += {.program = std::string(header.program)};
+  is_from_outside |= header.is_outside.value_or(false);
+}
+
+std::uint64_t Overview::Total(format::HealthCounter counter) const {
+  double total = 0;
+  for (const auto& [key, run] : runs) {
+    const auto found = run.health.find(format::NameOf(counter, format::kHealthNames));
+    total += found != run.health.end() ? found->second : 0;
+  }
+  return static_cast<std::uint64_t>(std::min(total, 1e18));
 }
 
 void Overview::Add(const format::HealthRecord& health) {
@@ -106,6 +123,8 @@ void Overview::Merge(const Overview& other) {
   }
   for (std::size_t i = 0; i < verdicts.size(); ++i) verdicts[i] += other.verdicts[i];
   causes += other.causes;
+  is_from_outside |= other.is_from_outside;
+  unmeasured_us += other.unmeasured_us;
   processes.Merge(other.processes);
 }
 

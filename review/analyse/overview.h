@@ -22,8 +22,9 @@ struct RunInfo {
   ByName<double> health;    // The highest value of each counter.
 };
 
-// Slow events that share a verdict, an event type and a place in the code.
+// The time that events of one type lost for one reason, at one place in the code.
 struct Cause {
+  void Add(double took_us, std::int64_t time_us, std::string_view host);
   Cause& operator+=(const Cause& other);
 
   std::uint64_t count = 0;
@@ -35,8 +36,8 @@ struct Cause {
 };
 
 struct Overview {
-  // The verdict, the event type, then the worst bucket, its file and its line. For events that were
-  // late with no culprit, the delay's cause stands in place of the bucket.
+  // The verdict, the event type, then the bucket or kInDelay, its file and its line. For events
+  // that were late with no culprit, the delay's cause stands in place of the bucket.
   using CauseKey = std::tuple<format::Verdict, std::string, std::string, std::string, std::int64_t>;
   using RunKey = std::tuple<std::string, std::string>;  // The host and the run.
 
@@ -53,7 +54,11 @@ struct Overview {
 
   std::uint64_t slow_total() const { return slow_records + suppressed + dropped; }
 
+  std::uint64_t Total(format::HealthCounter counter) const;
+
   Table<RunKey, RunInfo> runs;
+  bool is_from_outside = false;  // Some run with events was under `dwell run`.
+  ExactSum unmeasured_us;
   std::int64_t first_time_us = INT64_MAX;
   std::int64_t last_time_us = INT64_MIN;
   std::uint64_t events = 0;  // From summaries.

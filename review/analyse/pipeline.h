@@ -2,8 +2,11 @@
 //
 // A table is any copyable type with Merge(const Table&), and an Add for each kind of record that it
 // wants. An Add for a ProfileRecord also gets SlowRecords, which extend it, unless they have their
-// own. Each thread fills its own copy, so the result must not depend on the order of Adds or
-// Merges: sum with ExactSum, and break every tie.
+// own. A table that must know what the filters on time, verdict and tags leave out has a Note
+// instead.
+//
+// Each thread fills its own copy, so the result must not depend on the order of Adds or Merges: sum
+// with ExactSum, and break every tie.
 
 #ifndef DWELL_REVIEW_ANALYSE_PIPELINE_H_
 #define DWELL_REVIEW_ANALYSE_PIPELINE_H_
@@ -11,15 +14,17 @@
 #include <tuple>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "review/analyse/filter.h"
 #include "review/read/log_reader.h"
 
 namespace dwell::review {
 
 template <typename Table, typename Kind>
-void AddIfWanted(Table& table, const Kind& record) {
-  if constexpr (requires { table.Add(record); }) table.Add(record);
+void AddIfWanted(Table& table, const Kind& record, bool is_chosen) {
+  if constexpr (requires { table.Note(record); }) table.Note(record);
+  if constexpr (requires { table.Add(record); }) {
+    if (is_chosen) table.Add(record);
+  }
 }
 
 // `tables` are empty, and carry any options of their own.
@@ -29,9 +34,12 @@ absl::StatusOr<ReadOutcome> Analyse(const ReadOptions& options, const Filter& fi
   std::vector<std::tuple<Tables...>> copies(options.threads, {tables...});
   absl::StatusOr<ReadOutcome> outcome =
       ReadLogs(options, [&](std::size_t thread, const Record& record) {
-        if (!filter.Passes(record)) return;
+        if (!filter.IsInScope(record)) return;
+        const bool is_chosen = filter.Chooses(record);
         std::visit(
-            [&](const auto* kind) { (AddIfWanted(std::get<Tables>(copies[thread]), *kind), ...); },
+            [&](const auto* kind) {
+              (AddIfWanted(std::get<Tables>(copies[thread]), *kind, is_chosen), ...);
+            },
             record);
       });
   for (; !copies.empty(); copies.pop_back()) (tables.Merge(std::get<Tables>(copies.back())), ...);

@@ -1,35 +1,105 @@
 #include "review/analyse/unfinished.h"
 
+#include <algorithm>
+
 namespace dwell::review {
+namespace {
+
+constexpr std::size_t kEndsKept = 16;
+
+// A daemon shuts down within a turn of its first thread, which may well take a moment.
+constexpr double kLongestShutdownUs = 1e6;
+
+double LastSeenUs(const KeptEvent& event) {
+  return static_cast<double>(event.time_us) + event.cost_us;
+}
+
+}  // namespace
+
+void Unfinished::Thread::NoteEnd(std::pair<double, std::uint64_t> end) {
+  ends.insert(end);
+  if (ends.size() > kEndsKept) ends.erase(ends.begin());
+}
 
 Unfinished::Thread& Unfinished::Thread::operator+=(const Thread& other) {
   const auto order = [](const KeptEvent& event) {
-    return std::pair(std::get<2>(event.id), event.cost_us);
+    return std::pair(LastSeenUs(event), std::get<2>(event.id));
   };
-  if (other.stuck && (!stuck || order(*other.stuck) > order(*stuck))) stuck = other.stuck;
-  last_ended_seq = std::max(last_ended_seq, other.last_ended_seq);
+  if (other.stuck && (!stuck || order(*other.stuck) > order(*stuck))) {
+    stuck = other.stuck;
+    is_first_of_process = other.is_first_of_process;
+  }
+  last_outermost_seq = std::max(last_outermost_seq, other.last_outermost_seq);
+  for (const auto& end : other.ends) NoteEnd(end);
+  for (const auto& [seq, age_us] : other.ages_at_stop_us)
+    ages_at_stop_us[seq] = std::max(ages_at_stop_us[seq], age_us);
   return *this;
 }
 
-void Unfinished::Add(const format::ProfileRecord& event) {
-  threads_.At(std::tuple(event.run, event.thread_index)) += {.last_ended_seq = event.seq};
+void Unfinished::Note(const format::ProfileRecord& event) {
+  Thread& thread = threads_.At(std::tuple(event.run, event.thread_index));
+  if (event.parent)
+    return thread.NoteEnd({static_cast<double>(event.time.us) + event.cost_us, event.seq});
+  thread.last_outermost_seq = std::max(thread.last_outermost_seq, event.seq);
 }
 
-void Unfinished::Add(const Logged<format::StuckRecord>& event) {
-  threads_.At(std::tuple(event.run, event.thread_index)) += {.stuck = KeptEvent::From(event)};
+void Unfinished::Note(const Logged<format::StuckRecord>& event) {
+  if (!filter_.Chooses(&event)) return;
+  threads_.At(std::tuple(event.run, event.thread_index)) +=
+      {.stuck = KeptEvent::From(event), .is_first_of_process = event.tid == event.pid};
 }
 
-void Unfinished::Merge(const Unfinished& other) { threads_ += other.threads_; }
-
-std::vector<KeptEvent> Unfinished::OldestFirst() const {
-  std::vector<KeptEvent> events;
-  for (const auto& [key, thread] : threads_) {
-    if (thread.stuck && std::get<2>(thread.stuck->id) > thread.last_ended_seq)
-      events.push_back(*thread.stuck);
+void Unfinished::Note(const format::StuckEndRecord& end) {
+  Thread& thread = threads_.At(std::tuple(end.run, end.thread_index));
+  if (end.how == format::StuckEndRecord::kStillStuckAtStop) {
+    thread += {.ages_at_stop_us = {{end.seq, end.age_us}}};
+  } else {
+    thread.NoteEnd({static_cast<double>(end.time.us) + end.age_us, end.seq});
   }
-  std::stable_sort(events.begin(), events.end(),
-                   [](const KeptEvent& a, const KeptEvent& b) { return a.cost_us > b.cost_us; });
-  return events;
+}
+
+void Unfinished::Note(const format::ExitRecord& exit) { processes_.Add(exit); }
+
+void Unfinished::Merge(const Unfinished& other) {
+  threads_ += other.threads_;
+  processes_.Merge(other.processes_);
+}
+
+std::vector<Incident> Unfinished::OldestFirst() const {
+  std::map<std::string_view, const ProcessExit*> exits;
+  for (const ProcessExit& exit : processes_.exits) exits[exit.run] = &exit;
+
+  std::vector<Incident> incidents;
+  for (const auto& [key, thread] : threads_) {
+    if (!thread.stuck) continue;
+    const std::uint64_t seq = std::get<2>(thread.stuck->id);
+    const auto is_its = [seq](const auto& end) { return end.second == seq; };
+    if (seq <= thread.last_outermost_seq || std::ranges::any_of(thread.ends, is_its)) continue;
+
+    Incident incident{.lasted_us = thread.stuck->cost_us,
+                      .head = thread.stuck,
+                      .head_is_culprit = true,
+                      .fate = Fate::kUnknown};
+    if (const auto stop = thread.ages_at_stop_us.find(seq); stop != thread.ages_at_stop_us.end()) {
+      incident.lasted_us = std::max(incident.lasted_us, stop->second);
+      incident.fate = Fate::kExited;
+    } else if (const auto found = exits.find(std::get<0>(key)); found != exits.end()) {
+      const ProcessExit& exit = *found->second;
+      const auto open = std::ranges::find(exit.open_events, seq, &OpenEvent::seq);
+      if (open == exit.open_events.end()) continue;
+      incident.lasted_us = std::max(incident.lasted_us, open->cost_us.value_or(0));
+      const bool shut_down =
+          !exit.Failed() && thread.is_first_of_process && incident.lasted_us < kLongestShutdownUs;
+      incident.fate = exit.how == "killed"    ? Fate::kKilled
+                      : exit.how == "unknown" ? Fate::kVanished
+                      : shut_down             ? Fate::kShutDown
+                                              : Fate::kExited;
+    }
+    incidents.push_back(std::move(incident));
+  }
+  std::stable_sort(incidents.begin(), incidents.end(),
+                   [](const Incident& a, const Incident& b) { return a.lasted_us > b.lasted_us; });
+  return incidents;
 }
 
 }  // namespace dwell::review

@@ -1,14 +1,14 @@
-// The events that were reported stuck and had not ended when the log did.
+// The events that were reported stuck and never ended, and what became of their processes.
 
 #ifndef DWELL_REVIEW_ANALYSE_UNFINISHED_H_
 #define DWELL_REVIEW_ANALYSE_UNFINISHED_H_
 
-#include <cstdint>
-#include <string>
-#include <tuple>
+#include <set>
 #include <vector>
 
+#include "review/analyse/filter.h"
 #include "review/analyse/incidents.h"
+#include "review/analyse/processes.h"
 
 namespace dwell::review {
 
@@ -16,22 +16,35 @@ namespace dwell::review {
 // keeps.
 class Unfinished {
  public:
-  void Add(const format::ProfileRecord& event);
-  void Add(const Logged<format::StuckRecord>& event);
+  // Such an event has no verdict, so a filter on verdicts never hides it.
+  explicit Unfinished(Filter filter) : filter_(std::move(filter)) { filter_.verdicts.clear(); }
+
+  void Note(const format::ProfileRecord& event);
+  void Note(const Logged<format::StuckRecord>& event);
+  void Note(const format::StuckEndRecord& end);
+  void Note(const format::ExitRecord& exit);
   void Merge(const Unfinished& other);
 
-  // The latest record of each, whose `cost_us` is its age.
-  std::vector<KeptEvent> OldestFirst() const;
+  // Each has a `fate`. Its head is its latest record, whose `cost_us` is its age.
+  std::vector<Incident> OldestFirst() const;
 
  private:
   struct Thread {
     Thread& operator+=(const Thread& other);
+    void NoteEnd(std::pair<double, std::uint64_t> end);
 
     std::optional<KeptEvent> stuck;
-    std::uint64_t last_ended_seq = 0;
+    bool is_first_of_process = false;
+    // An outermost event ends after all that began before it. Of other ends it keeps the latest
+    // few, each as its time and its event's number.
+    std::uint64_t last_outermost_seq = 0;
+    std::set<std::pair<double, std::uint64_t>> ends;
+    std::map<std::uint64_t, double> ages_at_stop_us;
   };
 
+  Filter filter_;
   Table<std::tuple<std::string, std::int64_t>, Thread> threads_;
+  Processes processes_;
 };
 
 }  // namespace dwell::review

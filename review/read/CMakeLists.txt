@@ -9,7 +9,8 @@ add_library(dwell_log_reader STATIC
   log_reader.cc
   normalize.cc
   record_reader.cc
-  source.cc)
+  source.cc
+  split_lines.cc)
 dwell_target(dwell_log_reader)
 target_link_libraries(dwell_log_reader
   PUBLIC dwell_format simdjson::simdjson

@@ -82,7 +82,7 @@ class LineParser::Reader {
       if (line == "[" || line == "[\r") return {.fault = std::string(kInArray)};
       // A crash, or a truncation under a writer, can leave NULs.
       const bool blank = line.find_first_not_of(std::string_view(" \t\r\0", 4)) == line.npos;
-      return {.fault = blank ? "" : "it holds no JSON"};
+      return {.fault = blank ? "" : "it holds no JSON", .is_foreign = true};
     }
     std::string first_fault;
     bool torn = false;
@@ -94,17 +94,19 @@ class LineParser::Reader {
       if (error == simdjson::SUCCESS) {
         ParsedLine parsed = Read(root, json, may_unwrap);
         if (torn && (parsed.fault.empty() || parsed.version == 0)) {
+          parsed.is_foreign = false;
           parsed.fault =
               parsed.version != 0 ? "a torn record is in front of a whole one" : first_fault;
         }
         return parsed;
       }
+      if (error == simdjson::MEMALLOC) throw std::bad_alloc();
       if (first_fault.empty()) first_fault = Explain(error, json);
       // What follows a torn record starts as dwell wrote it. Any other brace was part of a prefix.
       torn = torn || json.starts_with("{\"");
       start = line.find(torn ? "{\"v\":" : "{", start + 1);
     }
-    return {.fault = first_fault};
+    return {.fault = first_fault, .is_foreign = !torn};
   }
 
  private:
@@ -126,7 +128,10 @@ class LineParser::Reader {
   ParsedLine Unwrap(const JsonValue& root, bool may_unwrap) {
     std::optional<JsonValue> inner = root.Member("log");
     if (!inner) inner = root.Member("MESSAGE");
-    if (!inner || !may_unwrap) return {.fault = R"(it is JSON, but has no "v" and "kind")"};
+    if (!inner && root.element["MESSAGE"].is_null())
+      return {.fault = "journalctl has blanked it, as it does any field over 4 KiB; add --all"};
+    if (!inner || !may_unwrap)
+      return {.fault = R"(it is JSON, but has no "v" and "kind")", .is_foreign = true};
     std::string_view text = inner->Text();
     if (text.ends_with('\n')) text.remove_suffix(1);
     unwrapped_.assign(text).append(kLinePadding, ' ');

@@ -25,6 +25,7 @@ struct ParsedLine {
   std::optional<Record> record;
   // Why the line, or a torn record in front of `record`, could not be read.
   std::string fault;
+  bool is_foreign = false;    // The line was not dwell's, so nothing is lost with it.
   std::uint64_t version = 0;  // 0 unless the line is a record of some version.
 };
 

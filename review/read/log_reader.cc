@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <future>
 #include <map>
 #include <mutex>
 #include <numeric>
 #include <optional>
-#include <thread>
 
 #include "absl/strings/str_join.h"
 #include "review/read/line_parser.h"
@@ -26,6 +26,7 @@ struct Findings {
   void Merge(const Findings& other) {
     records += other.records;
     skipped_lines += other.skipped_lines;
+    damaged_lines += other.damaged_lines;
     for (const auto& [position, cause] : other.faults) AddFault(position, cause);
     if (other.newer && (!newer || *other.newer < *newer)) newer = other.newer;
   }
@@ -37,6 +38,7 @@ struct Findings {
 
   std::uint64_t records = 0;
   std::uint64_t skipped_lines = 0;
+  std::uint64_t damaged_lines = 0;
   std::map<Position, std::string> faults;
   std::optional<std::pair<Position, std::uint64_t>> newer;  // The first record of a newer version.
 };
@@ -77,10 +79,21 @@ class Pool {
     }
   }
 
+  // After a failure on one thread, such as a lack of memory, the others stop too.
   void Work(const std::function<void(const Record&)>& consume) {
+    try {
+      ReadChunks(consume);
+    } catch (...) {
+      failed_ = true;
+      throw;
+    }
+  }
+
+  void ReadChunks(const std::function<void(const Record&)>& consume) {
     LineParser parser(options_.detail);
     std::string buffer;
     for (std::unique_lock<std::mutex> lock; FileState* file = Claim(lock);) {
+      if (failed_) return;
       if (!file->source) file->source.emplace(file->path);
       std::string_view text = file->source->Next(buffer);
       const std::size_t chunk = file->chunks_taken++;
@@ -122,6 +135,7 @@ class Pool {
       // A folder may also hold a trace, or another program's log. Those get only the warning below.
       if (found.records > 0 || !file.from_folder) {
         outcome.skipped_lines += found.skipped_lines;
+        outcome.damaged_lines += found.damaged_lines;
         for (const auto& [position, cause] : found.faults) {
           if (outcome.skipped.size() == ReadOutcome::kMaxLocated) break;
           outcome.skipped.push_back(fmt::format("{}: {}", file.Locate(position), cause));
@@ -151,6 +165,7 @@ class Pool {
     if (parsed.record || (parsed.version != 0 && parsed.fault.empty())) ++findings.records;
     if (parsed.fault.empty()) return;
     ++findings.skipped_lines;
+    findings.damaged_lines += parsed.is_foreign ? 0 : 1;
     findings.AddFault(position, parsed.fault);
   }
 
@@ -184,6 +199,7 @@ class Pool {
   const ReadOptions& options_;
   std::deque<FileState> files_;
   std::atomic<std::size_t> first_unfinished_ = 0;
+  std::atomic<bool> failed_ = false;
   std::mutex mutex_;
   std::uint64_t done_bytes_ = 0;
   std::uint64_t total_bytes_ = 0;
@@ -196,14 +212,16 @@ absl::StatusOr<ReadOutcome> ReadLogs(
   const absl::StatusOr<std::vector<InputFile>> inputs = FindInputs(options.paths);
   if (!inputs.ok()) return inputs.status();
   Pool pool(options, *inputs);
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(options.threads);
-    for (std::size_t thread = 0; thread < options.threads; ++thread) {
-      threads.emplace_back(
-          [&, thread] { pool.Work([&](const Record& record) { consume(thread, record); }); });
-    }
-  }
+  // The calling thread takes a part, so the work is done even if no other can be started.
+  const auto work = [&](std::size_t thread) {
+    pool.Work([&](const Record& record) { consume(thread, record); });
+  };
+  std::vector<std::future<void>> others;
+  others.reserve(options.threads);
+  for (std::size_t thread = 1; thread < options.threads; ++thread)
+    others.push_back(std::async(std::launch::async | std::launch::deferred, work, thread));
+  work(0);
+  for (std::future<void>& other : others) other.get();
   return pool.Outcome();
 }
 

@@ -27,13 +27,15 @@ struct ReadOutcome {
   static constexpr std::size_t kMaxLocated = 10;
 
   std::uint64_t skipped_lines = 0;
+  std::uint64_t damaged_lines = 0;    // Those of them that seem to have held a record.
   std::uint64_t files_cut = 0;        // Unreadable from some point on.
   std::vector<std::string> skipped;   // The first few, as "file:line: cause".
   std::vector<std::string> warnings;  // About whole files.
 };
 
 // Calls consume(thread, record) for every record, in no order. `thread` is below `options.threads`.
-// It fails if there is no record at all, or one of a newer format.
+// It fails if there is no record at all, or one of a newer format. What `consume` throws, it
+// throws.
 absl::StatusOr<ReadOutcome> ReadLogs(
     const ReadOptions& options, const std::function<void(std::size_t, const Record&)>& consume);
 

@@ -45,6 +45,7 @@ void Normalize(format::SlowRecord& event, bool with_detail) {
 }
 
 void Normalize(format::StuckRecord& event, bool /*with_detail*/) {
+  SortByName(event.tags);
   NormalizeGathered(event.gathered);
 }
 

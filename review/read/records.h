@@ -25,7 +25,8 @@ using OneOf = std::variant<const Logged<Kinds>*...>;
 using Record =
     OneOf<format::SlowRecord, format::ProfileRecord, format::SummaryRecord, format::StuckRecord,
           format::LossRecord, format::VictimsRecord, format::HeaderRecord, format::MarkRecord,
-          format::ChangeRecord, format::HealthRecord, format::ExitRecord, format::UnmeasuredRecord>;
+          format::ChangeRecord, format::HealthRecord, format::ExitRecord, format::UnmeasuredRecord,
+          format::StuckEndRecord, format::BacklogRecord>;
 
 // Null if the record is of another kind.
 template <typename Kind>

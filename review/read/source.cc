@@ -70,6 +70,7 @@ absl::StatusOr<std::vector<InputFile>> FindInputs(const std::vector<std::string>
 }
 
 Source::Source(const std::string& path) : archive_(archive_read_new(), archive_read_free) {
+  if (archive_ == nullptr) throw std::bad_alloc();
   archive_read_support_filter_gzip(archive_.get());
   archive_read_support_filter_zstd(archive_.get());
   archive_read_support_filter_xz(archive_.get());
@@ -87,6 +88,7 @@ Source::Source(const std::string& path) : archive_(archive_read_new(), archive_r
 void Source::Fail() {
   const char* cause = archive_error_string(archive_.get());
   const int error = archive_errno(archive_.get());
+  if (error == ENOMEM) throw std::bad_alloc();
   failure_ = error == EACCES || cause == nullptr ? std::generic_category().message(error) : cause;
 }
 
@@ -113,6 +115,14 @@ std::size_t Source::Fill(char* into, std::size_t size) {
 }
 
 std::string_view Source::Next(std::string& buffer) {
+  const std::string_view lines = NextAsWritten(buffer);
+  if (!split_lines_.Join(lines, /*is_last=*/ended_, joined_)) return lines;
+  const std::size_t size = joined_.size();
+  buffer.swap(joined_.append(kLinePadding, ' '));
+  return {buffer.data(), size};
+}
+
+std::string_view Source::NextAsWritten(std::string& buffer) {
   buffer.resize(kMaxLineBytes + 1 + kChunkBytes + kLinePadding);
   std::size_t size = carried_.copy(buffer.data(), carried_.size());
   carried_.clear();

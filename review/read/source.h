@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "review/read/split_lines.h"
 
 struct archive;
 
@@ -32,8 +33,8 @@ class Source {
   explicit Source(const std::string& path);
 
   // The next whole lines, in `buffer`, with kLinePadding bytes after them; empty at the end. Where
-  // the chunks are cut depends only on the file. An overlong line comes cut to just past
-  // kMaxLineBytes.
+  // the chunks are cut depends only on the file. Lines that were split are joined. An overlong line
+  // comes cut to just past kMaxLineBytes.
   std::string_view Next(std::string& buffer);
 
   std::uint64_t bytes_read() const;  // From the disk.
@@ -41,6 +42,7 @@ class Source {
   const std::string& failure() const { return failure_; }
 
  private:
+  std::string_view NextAsWritten(std::string& buffer);
   std::size_t Fill(char* into, std::size_t size);
   void Fail();
 
@@ -48,6 +50,8 @@ class Source {
   bool ended_ = false;
   std::string_view block_;  // What is left of the last block from the archive.
   std::string carried_;     // The start of a line that the last chunk cut.
+  SplitLines split_lines_;
+  std::string joined_;
   std::string failure_;
 };
 

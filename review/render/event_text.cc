@@ -42,6 +42,17 @@ void PrintTitle(const format::SlowRecord& event, std::ostream& out) {
   table.Print(out << '\n');
 }
 
+void PrintCauses(const format::SlowRecord& event, std::ostream& out) {
+  if (event.causes.size() < 2) return;
+  TextTable table("rlll");
+  for (const format::RankedCause& cause : event.causes) {
+    table.Add({UsText(cause.took_us), std::string(format::NameOf(cause.verdict)),
+               cause.place.empty() ? "" : fmt::format("in {}", cause.place),
+               std::string(cause.detail)});
+  }
+  table.Print(out << "\nCauses, the leading one first\n");
+}
+
 void PrintTime(const format::SlowRecord& event, Symbolizer& symbolizer, std::ostream& out) {
   TextTable table("lrrrrrl");
   table.Add({"", "this event", "share", "uses", "usual p50", "p99"});
@@ -148,6 +159,7 @@ void PrintGathered(const format::Gathered& gathered, Symbolizer& symbolizer, std
 
 void PrintEnded(const format::SlowRecord& event, Symbolizer& symbolizer, std::ostream& out) {
   PrintTitle(event, out);
+  PrintCauses(event, out);
   PrintTime(event, symbolizer, out);
   PrintThread(event, out);
   PrintMetrics(event, out);
@@ -163,7 +175,9 @@ void RenderEvent(const Record& record, Symbolizer& symbolizer, std::ostream& out
   } else if (const auto* profiled = GetIf<format::ProfileRecord>(record)) {
     PrintEnded(format::SlowRecord{*profiled}, symbolizer, out);
   } else if (const auto* stuck = GetIf<format::StuckRecord>(record)) {
-    const TextTable table = PrintHeading(*stuck, "stuck", stuck->why, out);
+    TextTable table = PrintHeading(*stuck, "stuck", stuck->why, out);
+    for (const auto& [key, value] : stuck->tags)
+      table.Add({fmt::format("tag {}", key), std::string(value)});
     table.Print(out << '\n');
     PrintGathered(stuck->gathered, symbolizer, out);
   }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
+#include "absl/strings/str_join.h"
 #include "review/render/process_rows.h"
 #include "review/render/report.h"
 #include "review/render/text_table.h"
@@ -18,6 +20,7 @@ using format::Verdict;
 
 constexpr std::size_t kCausesNamed = 6;
 constexpr std::size_t kUnfinishedNamed = 3;
+constexpr std::size_t kBacklogsNamed = 3;
 constexpr std::size_t kProcessesNamed = 3;
 
 std::set<std::string> HostsOf(const Overview& overview) {
@@ -46,15 +49,27 @@ std::string Scale(const Report& report) {
       fmt::format("from {} to {} UTC, in {} on {}", TimeText(overview.first_time_us).substr(0, 19),
                   Moment(overview.last_time_us, overview), Plural(runs, "run"),
                   hosts.size() == 1 ? *hosts.begin() : Plural(hosts.size(), "host"));
-  if (report.events_chosen)
+  if (report.events_chosen())
     return fmt::format("{} matched the filters, {}.", Plural(overview.slow_records, "slow record"),
                        where);
-  const std::uint64_t slow = overview.slow_total();
-  const std::string count = overview.events >= std::max<std::uint64_t>(slow, 1)
+  const std::uint64_t slow = report.slow_events();
+  const std::string count = report.all_events() >= std::max<std::uint64_t>(slow, 1)
                                 ? fmt::format("{} of {}", slow == 0 ? "None" : CountText(slow),
-                                              Plural(overview.events, "event"))
+                                              Plural(report.all_events(), "event"))
                                 : Plural(slow, "event");
-  return fmt::format("{} {} slow, {}.", count, slow == 1 ? "was" : "were", where);
+
+  // So that the line is no all-clear where there was other trouble.
+  std::vector<std::string> others;
+  if (const auto hangs = std::ranges::count_if(report.unfinished, &Incident::is_hang))
+    others.push_back(Plural(hangs, "event") + " never ended");
+  if (const std::uint64_t backlogs = report.backlogs.count())
+    others.push_back(
+        fmt::format("there {} {}", backlogs == 1 ? "was" : "were", Plural(backlogs, "backlog")));
+  return fmt::format("{} {} slow{}{}, {}.", count, slow == 1 ? "was" : "were",
+                     others.empty() ? ""
+                     : slow == 0    ? ", but "
+                                    : ", and ",
+                     absl::StrJoin(others, " and "), where);
 }
 
 std::string Describe(const Overview::CauseKey& key) {
@@ -62,9 +77,13 @@ std::string Describe(const Overview::CauseKey& key) {
   if (verdict == Verdict::kQueued) {
     if (bucket == "behind_event") return "Events waited behind one that was long but not slow";
     if (bucket == "runqueue") return "Events were late because their thread waited for a CPU";
+    if (bucket == "throttled")
+      return "Events were late because their thread was throttled by its cgroup";
+    if (bucket == "paused") return "Events were late because their process was paused";
     return bucket == "backlog" ? "Events waited in a backlog"
                                : "Events were late for an unknown reason";
   }
+  if (verdict == Verdict::kPaused && event.empty()) return "Whole processes were paused";
   constexpr std::string_view kDid[] = {"ran on the CPU",
                                        "was blocked",
                                        "waited for a CPU",
@@ -74,7 +93,9 @@ std::string Describe(const Overview::CauseKey& key) {
                                        "",
                                        "was slow for an unknown reason"};
   return fmt::format("{} {}{}{}", event, kDid[static_cast<int>(verdict)],
-                     bucket.empty() ? "" : " in " + bucket,
+                     bucket.empty()               ? ""
+                     : bucket == format::kInDelay ? " before it could begin"
+                                                  : " in " + bucket,
                      file.empty() ? "" : fmt::format(" ({}:{})", format::BaseName(file), line));
 }
 
@@ -149,6 +170,29 @@ void AddUnmeasured(const Processes& processes, std::vector<std::string>& finding
   if (rest > 0) findings.push_back(ProcessesText(rest, "more ") + " went unmeasured.");
 }
 
+void AddUnfinished(const std::vector<Incident>& unfinished, std::vector<std::string>& findings) {
+  for (const Incident& incident :
+       std::span(unfinished).first(std::min(unfinished.size(), kUnfinishedNamed))) {
+    const KeptEvent& stuck = *incident.head;
+    findings.push_back(fmt::format("{} on {} {} ({}{}{}): {}.", stuck.event, stuck.host,
+                                   FateText(*incident.fate), stuck.IdText(),
+                                   stuck.tags.empty() ? "" : ", ", stuck.tags, stuck.why));
+  }
+  if (unfinished.size() > kUnfinishedNamed)
+    findings.push_back(fmt::format("{} more never ended.", unfinished.size() - kUnfinishedNamed));
+}
+
+void AddBacklogs(const Report& report, std::vector<std::string>& findings) {
+  const std::vector<KeptEvent> backlogs = report.backlogs.LongestFirst();
+  const std::size_t named = std::min(backlogs.size(), kBacklogsNamed);
+  for (const KeptEvent& backlog : std::span(backlogs).first(named)) {
+    findings.push_back(fmt::format("A backlog on {} from {}: {}.", backlog.host,
+                                   TimeText(backlog.time_us), backlog.why));
+  }
+  if (report.backlogs.count() > named)
+    findings.push_back(Plural(report.backlogs.count() - named, "shorter backlog") + ".");
+}
+
 void AddGaps(const Report& report, std::vector<std::string>& findings) {
   const Overview& overview = report.overview;
   if (overview.suppressed + overview.dropped > 0) {
@@ -168,36 +212,29 @@ void AddGaps(const Report& report, std::vector<std::string>& findings) {
     findings.push_back(
         fmt::format("dwell's own health counter {} reached {}.", name, NumberText(count)));
   }
-  if (report.read.files_cut > 0) {
-    findings.push_back(
-        fmt::format("{} could not be read to the end.", Plural(report.read.files_cut, "file")));
-  }
-  if (report.read.skipped_lines > 0) {
-    findings.push_back(fmt::format("{} of the logs could not be read.",
-                                   Plural(report.read.skipped_lines, "line")));
-  }
 }
 
 }  // namespace
 
+std::string_view FateText(Fate fate) {
+  constexpr std::string_view kTexts[] = {
+      "was long, and ended as its process exited cleanly",
+      "was still stuck when its process exited or stopped dwell",
+      "was still stuck when its process was killed",
+      "was still stuck when its process ended, in an unknown way",
+      "was still stuck when the log ended, and its outcome is unknown"};
+  return kTexts[static_cast<std::size_t>(fate)];
+}
+
 std::vector<std::string> Findings(const Report& report) {
   std::vector<std::string> findings = {Scale(report)};
+  if (const std::vector<std::string> gaps = NotCovered(report); !gaps.empty())
+    findings[0] += " Not covered: " + absl::StrJoin(gaps, "; ") + ".";
   AddFailures(report.overview.processes, findings);
   AddUnmeasured(report.overview.processes, findings);
-  for (std::size_t i = 0; i < std::min(report.unfinished.size(), kUnfinishedNamed); ++i) {
-    const KeptEvent& stuck = report.unfinished[i];
-    const bool died = std::ranges::any_of(
-        report.overview.processes.exits,
-        [&](const ProcessExit& exit) { return exit.run == std::get<0>(stuck.id); });
-    findings.push_back(fmt::format("{} on {} was still stuck when {} ended ({}): {}.", stuck.event,
-                                   stuck.host, died ? "its process" : "the log", stuck.IdText(),
-                                   stuck.why));
-  }
-  if (report.unfinished.size() > kUnfinishedNamed) {
-    findings.push_back(
-        fmt::format("{} more were still stuck.", report.unfinished.size() - kUnfinishedNamed));
-  }
+  AddUnfinished(report.unfinished, findings);
   AddCauses(report.overview, findings);
+  AddBacklogs(report, findings);
   AddGaps(report, findings);
   return findings;
 }

@@ -1,9 +1,8 @@
-// The tables behind `dwell report`, and its renderers. A renderer reads only tables.
+// The renderers of `dwell report`. A renderer reads only tables.
 
 #ifndef DWELL_REVIEW_RENDER_REPORT_H_
 #define DWELL_REVIEW_RENDER_REPORT_H_
 
-#include <cstddef>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -11,26 +10,19 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "review/analyse/heat_map.h"
-#include "review/analyse/incidents.h"
-#include "review/analyse/latencies.h"
-#include "review/analyse/overview.h"
-#include "review/read/log_reader.h"
+#include "review/analyse/report.h"
 #include "review/symbols/hotspots.h"
 
 namespace dwell::review {
 
-struct Report {
-  ReadOutcome read;
-  Overview overview;
-  Latencies latencies;
-  std::vector<Incident> incidents;  // Worst first.
-  std::vector<KeptEvent> unfinished;
-  // A filter on verdicts or tags is in force, which summaries and losses know nothing of.
-  bool events_chosen = false;
-};
-
 // The findings in plain words, most important first. Names from the log are as they were written.
 std::vector<std::string> Findings(const Report& report);
+
+// What the report does not cover, as phrases.
+std::vector<std::string> NotCovered(const Report& report);
+
+// Such as "was still stuck when its process was killed".
+std::string_view FateText(Fate fate);
 
 // `top` is how many incidents to list, and in the text how many processes.
 void RenderText(const Report& report, std::size_t top, std::ostream& out);

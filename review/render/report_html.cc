@@ -67,9 +67,9 @@ class PageData {
     Texts("findings", Findings(report));
     if (overview.first_time_us <= overview.last_time_us)
       json_.Field("from", overview.first_time_us).Field("to", overview.last_time_us);
-    if (overview.summaries > 0) json_.Field("events", overview.events);
-    json_.Field("slow", report.events_chosen ? overview.slow_records : overview.slow_total());
-    json_.Field("records", overview.slow_records).Field("chosen", report.events_chosen);
+    if (overview.summaries > 0) json_.Field("events", report.all_events());
+    json_.Field("slow", report.slow_events());
+    json_.Field("records", overview.slow_records).Field("chosen", report.events_chosen());
     json_.Object("verdicts", [&] {
       for (std::size_t i = 0; i < overview.verdicts.size(); ++i)
         json_.Field(format::kVerdictNames[i], overview.verdicts[i]);
@@ -100,9 +100,11 @@ class PageData {
     Text("id", head.IdText());
     Text("host", head.host);
     Text("event", head.event);
-    Text("why", head.why);
+    Text("why", !incident.fate ? head.why
+                               : fmt::format("{}; it {}{}{}", head.why, FateText(*incident.fate),
+                                             head.tags.empty() ? "" : "; ", head.tags));
     json_.Field("time", head.time_us).Field("resource", head.resource);
-    json_.Field("verdict", format::NameOf(head.verdict, format::kVerdictNames));
+    json_.Field("verdict", incident.label());
     json_.Field("took", incident.lasted_us).Field("delay", head.delay_us);
     json_.Field("cost", head.cost_us).Field("victims", incident.victims);
     json_.Field("victimDelay", incident.max_delay_us);

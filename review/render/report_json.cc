@@ -73,6 +73,11 @@ Json KeptJson(const KeptEvent& event) {
           {"event", event.event}, {"why", event.why}};
 }
 
+std::string_view OutcomeOf(Fate fate) {
+  if (fate == Fate::kShutDown || fate == Fate::kExited) return "exited";
+  return fate == Fate::kKilled ? "killed" : "unknown";
+}
+
 Json IncidentJson(const Incident& incident) {
   const KeptEvent& head = *incident.head;
   Json json = KeptJson(head);
@@ -87,6 +92,10 @@ Json IncidentJson(const Incident& incident) {
   const nlohmann::json record =
       nlohmann::json::parse(head.json, nullptr, /*allow_exceptions=*/false);
   json["record"] = record.is_discarded() ? Json() : Json(record);
+  if (incident.fate) json["outcome"] = OutcomeOf(*incident.fate);
+  if (incident.paused_events > 1)
+    json["paused"] = {{"events", incident.paused_events},
+                      {"processes", incident.paused_runs.size()}};
   return json;
 }
 
@@ -134,21 +143,32 @@ nlohmann::ordered_json ReportJson(const Report& report, std::size_t top) {
                {"from", any_time ? Json(IsoTimeText(overview.first_time_us)) : Json()},
                {"to", any_time ? Json(IsoTimeText(overview.last_time_us)) : Json()},
                {"findings", Findings(report)},
+               {"not_covered", NotCovered(report)},
+               {"missing_slow_events", report.missing.slow_events},
+               {"missing_events", report.missing.events},
+               {"unmeasured_us", OrNull(overview.unmeasured_us.value())},
                {"verdicts", Json::object()}};
   for (std::size_t i = 0; i < overview.verdicts.size(); ++i) {
     json["verdicts"][std::string(format::kVerdictNames[i])] = overview.verdicts[i];
   }
-  for (const char* list : {"runs", "unfinished", "incidents", "series"}) json[list] = Json::array();
+  for (const char* list : {"runs", "unfinished", "incidents", "backlogs", "series"})
+    json[list] = Json::array();
   for (const auto& [key, run] : overview.runs) {
     json["runs"].push_back({{"host", std::get<0>(key)},
                             {"run", std::get<1>(key)},
                             {"pid", run.pid != 0 ? Json(run.pid) : Json()},
                             {"program", run.program.empty() ? Json() : Json(run.program)}});
   }
-  for (const KeptEvent& stuck : report.unfinished) {
-    json["unfinished"].emplace_back(
-        KeptJson(stuck))[std::string(KeyOf(&format::StuckRecord::age_us))] = stuck.cost_us;
+  for (const Incident& stuck : report.unfinished) {
+    json["unfinished"]
+        .emplace_back(KeptJson(*stuck.head))
+        .update({{KeyOf(&format::StuckRecord::age_us), stuck.lasted_us},
+                 {"outcome", OutcomeOf(*stuck.fate)},
+                 {"hang", stuck.is_hang()}});
   }
+  for (const KeptEvent& backlog : report.backlogs.LongestFirst())
+    json["backlogs"].emplace_back(
+        KeptJson(backlog))[std::string(KeyOf(&format::BacklogRecord::length_us))] = backlog.cost_us;
   for (std::size_t i = 0; i < std::min(top, report.incidents.size()); ++i) {
     json["incidents"].push_back(IncidentJson(report.incidents[i]));
   }

@@ -21,8 +21,7 @@ void PrintIncidents(const Report& report, std::size_t top, std::ostream& out) {
   for (std::size_t i = 0; i < shown; ++i) {
     const Incident& incident = report.incidents[i];
     const KeptEvent& head = *incident.head;
-    table.Add({UsText(incident.lasted_us),
-               std::string(format::NameOf(head.verdict, format::kVerdictNames)), head.event,
+    table.Add({UsText(incident.lasted_us), std::string(incident.label()), head.event,
                std::to_string(head.resource), TimeText(head.time_us), head.host, head.IdText()});
   }
   const std::vector<std::string> lines = table.Lines();
@@ -34,6 +33,17 @@ void PrintIncidents(const Report& report, std::size_t top, std::ostream& out) {
     const Incident& incident = report.incidents[i];
     out << "  " << lines[i + 1] << '\n';
     if (!incident.head->why.empty()) out << indent << format::Printable(incident.head->why) << '\n';
+    if (incident.fate) {
+      out << indent << "it " << FateText(*incident.fate)
+          << (incident.head->tags.empty() ? "" : "; " + format::Printable(incident.head->tags))
+          << '\n';
+    }
+    if (const std::size_t runs = incident.paused_runs.size(); incident.paused_events > 1) {
+      out << indent
+          << fmt::format("the same pause held {} in {} {}\n",
+                         Plural(incident.paused_events, "event"), runs,
+                         runs == 1 ? "process" : "processes");
+    }
     if (incident.victims <= (incident.head_is_culprit ? 0U : 1U)) continue;
     out << indent
         << fmt::format("{} late{}, by up to {}\n", Plural(incident.victims, "event"),
@@ -102,7 +112,7 @@ void PrintLatencies(const Report& report, std::ostream& out) {
     }
   }
   out << "\nLatency"
-      << (report.events_chosen ? " of all events, whatever their verdict or tags" : "") << '\n';
+      << (report.events_chosen() ? " of all events, whatever their verdict or tags" : "") << '\n';
   table.Print(out);
   if (!shares.Lines().empty()) shares.Print(out << "\nWhere the cost went\n");
   if (spans.Lines().size() > 1) spans.Print(out << "\nSpans\n");

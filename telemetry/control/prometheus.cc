@@ -81,12 +81,25 @@ void ExposeEvents(const std::vector<EventStats>& events, Exposition& out) {
       out.Add(LabelsOf(stats) + Label("bucket", name), bucket.total_us / 1e6);
     }
   }
-  out.Family("dwell_counted_total", "counter", "What the host counted in its events.");
+  out.Family("dwell_counted_total", "counter",
+             "What the host counted in its events, leaving out negative counts.");
   for (const EventStats& stats : events) {
     for (const auto& [name, amount] : stats.counts) {
-      out.Add(LabelsOf(stats) + Label("counter", name), amount);
+      const auto subtracted = stats.counts_subtracted.find(name);
+      out.Add(LabelsOf(stats) + Label("counter", name),
+              static_cast<std::uint64_t>(amount) +
+                  (subtracted != stats.counts_subtracted.end() ? subtracted->second : 0));
     }
   }
+  out.Family("dwell_subtracted_total", "counter",
+             "What the events with a negative count took off.");
+  for (const EventStats& stats : events) {
+    for (const auto& [name, amount] : stats.counts_subtracted)
+      out.Add(LabelsOf(stats) + Label("counter", name), amount);
+  }
+  out.Family("dwell_unmeasured_seconds_total", "counter",
+             "Time that may have been idle or stalled.");
+  for (const EventStats& stats : events) out.Add(LabelsOf(stats), stats.unmeasured_us / 1e6);
   out.Family("dwell_slow_events_total", "counter", "Events above their threshold.");
   for (const EventStats& stats : events) out.Add(LabelsOf(stats), stats.slow);
 }
@@ -114,6 +127,8 @@ void ExposeProcess(const LiveView& view, Exposition& out) {
   for (std::size_t i = 0; i < view.slow.verdicts.size(); ++i) {
     out.Add(Label("verdict", format::kVerdictNames[i]), view.slow.verdicts[i]);
   }
+  out.Family("dwell_backlog_seconds_total", "counter", "Time in which a loop was not catching up.");
+  out.Add("", view.slow.backlog_us / 1e6);
   out.Family("dwell_losses_total", "counter", "What dwell could not measure or keep.");
   for (std::size_t i = 0; i < format::kHealthNames.size(); ++i) {
     if (!format::kHealthNames[i].ends_with("_written"))

@@ -9,11 +9,11 @@
 namespace dwell::internal {
 namespace {
 
-enum PartIndex : std::uint8_t { kOnCpu, kRunqueue, kBlocked };
+using enum Accounting::PartIndex;
 using Parts = std::array<double, 3>;
 
 // The time between two readings that both know some field.
-struct Gap {
+struct Span {
   Usage used() const { return to->usage.Since(from->usage); }
   double outside_us() const { return length_us - inside_us; }
 
@@ -30,45 +30,46 @@ class Stretch {
       : readings_(readings), from_(from), to_(to), rate_(rate) {}
 
   double length_us() const { return rate_.Us(to_ - from_); }
+  bool Holds(const Reading& reading) const { return reading.at > from_ && reading.at < to_; }
 
-  std::vector<Gap> GapsFor(Usage::Field field) const {
-    std::vector<Gap> gaps;
-    gaps.reserve(readings_.size());
+  std::vector<Span> SpansFor(Usage::Field field) const {
+    std::vector<Span> spans;
+    spans.reserve(readings_.size());
     const Reading* last = nullptr;
     for (const Reading& reading : readings_) {
       if (!reading.usage.Has(field)) continue;
       if (last != nullptr && reading.at > last->at) {
         const Tick begin = std::max(last->at, from_);
         const Tick end = std::min(reading.at, to_);
-        gaps.push_back({last, &reading, rate_.Us(reading.at - last->at),
-                        end > begin ? rate_.Us(end - begin) : 0});
+        spans.push_back({last, &reading, rate_.Us(reading.at - last->at),
+                         end > begin ? rate_.Us(end - begin) : 0});
       }
       last = &reading;
     }
-    return gaps;
+    return spans;
   }
 
-  // The last gap before the stretch: the best guide to what the thread does outside it. May be
+  // The last span before the stretch: the best guide to what the thread does outside it. May be
   // null.
-  const Gap* UsualGap(const std::vector<Gap>& gaps) const {
-    const auto before = std::find_if(gaps.rbegin(), gaps.rend(),
-                                     [this](const Gap& gap) { return gap.to->at <= from_; });
-    return before != gaps.rend() ? &*before : nullptr;
+  const Span* UsualSpan(const std::vector<Span>& spans) const {
+    const auto before = std::find_if(spans.rbegin(), spans.rend(),
+                                     [this](const Span& span) { return span.to->at <= from_; });
+    return before != spans.rend() ? &*before : nullptr;
   }
 
   // How much the field grew within the stretch.
   std::optional<double> Growth(Usage::Field field) const {
-    const std::vector<Gap> gaps = GapsFor(field);
-    const Gap* usual = UsualGap(gaps);
+    const std::vector<Span> spans = SpansFor(field);
+    const Span* usual = UsualSpan(spans);
     const double usual_per_us =
         usual != nullptr ? static_cast<double>(usual->used()[field]) / usual->length_us : 0;
     std::optional<double> total;
-    for (const Gap& gap : gaps) {
-      if (gap.inside_us == 0) continue;
+    for (const Span& span : spans) {
+      if (span.inside_us == 0) continue;
       // Close readings are better taken as they are.
       const double outside =
-          gap.outside_us() > length_us() / 10 ? usual_per_us * gap.outside_us() : 0;
-      total = total.value_or(0) + std::max(0.0, static_cast<double>(gap.used()[field]) - outside);
+          span.outside_us() > length_us() / 10 ? usual_per_us * span.outside_us() : 0;
+      total = total.value_or(0) + std::max(0.0, static_cast<double>(span.used()[field]) - outside);
     }
     return total;
   }
@@ -81,53 +82,68 @@ class Stretch {
 };
 
 // The kernel adds a wait for a CPU only when it is over, and another process sees CPU time up to a
-// timer tick late. So what a gap has no room for belongs to the gaps before it.
-void ShareOut(std::vector<Gap>& gaps) {
+// timer tick late. So what a span has no room for belongs to the spans before it.
+void ShareOut(std::vector<Span>& spans) {
   double cpu_us = 0;
   double runqueue_us = 0;
-  for (auto gap = gaps.rbegin(); gap != gaps.rend(); ++gap) {
-    const Usage used = gap->used();
+  for (auto span = spans.rbegin(); span != spans.rend(); ++span) {
+    const Usage used = span->used();
     cpu_us += static_cast<double>(used[Usage::kCpuNs]) / 1e3;
     runqueue_us += static_cast<double>(used[Usage::kRunqueueNs]) / 1e3;
-    Parts& parts = gap->parts_us;
-    cpu_us -= parts[kOnCpu] = std::min(cpu_us, gap->length_us);
-    runqueue_us -= parts[kRunqueue] = std::min(runqueue_us, gap->length_us - parts[kOnCpu]);
-    parts[kBlocked] = gap->length_us - parts[kOnCpu] - parts[kRunqueue];
+    Parts& parts = span->parts_us;
+    cpu_us -= parts[kOnCpu] = std::min(cpu_us, span->length_us);
+    runqueue_us -= parts[kRunqueue] = std::min(runqueue_us, span->length_us - parts[kOnCpu]);
+    parts[kBlocked] = span->length_us - parts[kOnCpu] - parts[kRunqueue];
   }
 }
 
-// Takes the time outside off a gap's parts: as `shares` suggest where the parts allow it, and what
+// Takes the time outside off a span's parts: as `shares` suggest where the parts allow it, and what
 // is left from the largest.
-Parts InsideParts(const Gap& gap, const Parts& shares) {
-  Parts parts = gap.parts_us;
-  double left_us = gap.outside_us();
+Parts InsideParts(const Span& span, const Parts& shares) {
+  Parts parts = span.parts_us;
+  double left_us = span.outside_us();
   const auto take = [&left_us](double& part, double most_us) {
     const double taken_us = std::min({part, most_us, left_us});
     part -= taken_us;
     left_us -= taken_us;
   };
-  for (std::size_t i = 0; i < parts.size(); ++i) take(parts[i], gap.outside_us() * shares[i]);
+  for (std::size_t i = 0; i < parts.size(); ++i) take(parts[i], span.outside_us() * shares[i]);
   for (std::size_t i = 0; i < parts.size(); ++i)
     take(*std::max_element(parts.begin(), parts.end()), left_us);
   return parts;
 }
 
-// Whether the thread is known to have been ready to run all through `gap`. Some readings lack the
-// switches, so `switch_gaps` may be wider.
-bool NeverSlept(const Gap& gap, const std::vector<Gap>& switch_gaps) {
-  return std::any_of(switch_gaps.begin(), switch_gaps.end(), [&gap](const Gap& around) {
+// Whether the thread is known to have been ready to run all through `span`. Some readings lack the
+// switches, so `switch_spans` may be wider.
+bool NeverSlept(const Span& span, const std::vector<Span>& switch_spans) {
+  return std::any_of(switch_spans.begin(), switch_spans.end(), [&span](const Span& around) {
     const Usage used = around.used();
-    return around.from <= gap.from && around.to >= gap.to && around.from->state == 'R' &&
+    return around.from <= span.from && around.to >= span.to && around.from->state == 'R' &&
            used.Has(Usage::kVoluntarySwitches) && used[Usage::kVoluntarySwitches] == 0;
   });
 }
 
+// Shares the span's time between the positions at its ends.
+void AddSamples(const Stretch& stretch, const Span& span, Parts inside, Accounting& result) {
+  const auto is_seen = [&](const Reading* end) {
+    return end->position.depth != 0 && stretch.Holds(*end);
+  };
+  const double share = is_seen(span.from) && is_seen(span.to) ? 0.5 : 1;
+  for (double& part_us : inside) part_us *= share;
+  const Usage used = span.used();
+  const double faults =
+      share * static_cast<double>(used[Usage::kMinorFaults] + used[Usage::kMajorFaults]);
+  for (const Reading* end : {span.from, span.to}) {
+    if (is_seen(end)) result.samples.push_back({end->position, inside, faults});
+  }
+}
+
 void AccountForTime(const Stretch& stretch, Accounting& result) {
-  std::vector<Gap> gaps = stretch.GapsFor(Usage::kCpuNs);
-  ShareOut(gaps);
-  const std::vector<Gap> switch_gaps = stretch.GapsFor(Usage::kVoluntarySwitches);
+  std::vector<Span> spans = stretch.SpansFor(Usage::kCpuNs);
+  ShareOut(spans);
+  const std::vector<Span> switch_spans = stretch.SpansFor(Usage::kVoluntarySwitches);
   Parts shares = {0, 0, 1};
-  if (const Gap* usual = stretch.UsualGap(gaps)) {
+  if (const Span* usual = stretch.UsualSpan(spans)) {
     for (std::size_t i = 0; i < shares.size(); ++i)
       shares[i] = usual->parts_us[i] / usual->length_us;
   }
@@ -136,24 +152,22 @@ void AccountForTime(const Stretch& stretch, Accounting& result) {
   double off_cpu_at_least_us = 0;
   double covered_us = 0;
   bool has_runqueue = true;
-  for (const Gap& gap : gaps) {
-    if (gap.inside_us == 0) continue;
-    const Parts inside = InsideParts(gap, shares);
+  for (const Span& span : spans) {
+    if (span.inside_us == 0) continue;
+    const Parts inside = InsideParts(span, shares);
     for (std::size_t i = 0; i < parts.size(); ++i) {
       parts[i].us += inside[i];
-      parts[i].at_least_us += std::max(0.0, gap.parts_us[i] - gap.outside_us());
+      parts[i].at_least_us += std::max(0.0, span.parts_us[i] - span.outside_us());
     }
-    off_cpu_at_least_us += std::max(0.0, gap.inside_us - gap.parts_us[kOnCpu]);
-    covered_us += gap.inside_us;
+    off_cpu_at_least_us += std::max(0.0, span.inside_us - span.parts_us[kOnCpu]);
+    covered_us += span.inside_us;
+    AddSamples(stretch, span, inside, result);
 
-    const Usage used = gap.used();
+    const Usage used = span.used();
     has_runqueue &= used.Has(Usage::kRunqueueNs);
-    const auto is_stopped = [](const Reading* reading) {
-      return reading->state == 'T' || reading->state == 't';
-    };
-    if (is_stopped(gap.from) || is_stopped(gap.to)) {
+    if (span.from->is_stopped() || span.to->is_stopped()) {
       result.stopped_us += inside[kBlocked];
-    } else if (NeverSlept(gap, switch_gaps)) {
+    } else if (NeverSlept(span, switch_spans)) {
       result.sleepless_us += inside[kBlocked];
     }
   }
@@ -190,7 +204,7 @@ Accounting Account(std::span<const Reading> readings, Tick from, Tick to, TickRa
   AccountForTime(stretch, result);
   for (const Usage::Field field :
        {Usage::kMinorFaults, Usage::kMajorFaults, Usage::kVoluntarySwitches,
-        Usage::kInvoluntarySwitches, Usage::kMigrations}) {
+        Usage::kInvoluntarySwitches, Usage::kMigrations, Usage::kResidentKib}) {
     if (const std::optional<double> growth = stretch.Growth(field))
       result.used.Set(field, RoundedCount(*growth));
   }

@@ -14,8 +14,10 @@
 #ifndef DWELL_TELEMETRY_DIAGNOSE_ACCOUNTING_H_
 #define DWELL_TELEMETRY_DIAGNOSE_ACCOUNTING_H_
 
+#include <array>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "telemetry/clock/tick_clock.h"
 #include "telemetry/segment/usage.h"
@@ -23,6 +25,14 @@
 namespace dwell::internal {
 
 struct Accounting {
+  enum PartIndex : std::uint8_t { kOnCpu, kRunqueue, kBlocked };
+
+  // Some of the stretch, and where the thread was seen to be at one end of that.
+  struct Sample {
+    Position position;
+    std::array<double, 3> parts_us;
+    double faults;
+  };
   struct Part {
     double us = 0;
     double at_least_us = 0;
@@ -44,6 +54,8 @@ struct Accounting {
   double stopped_us = 0;
 
   Usage used{};  // The faults, switches and migrations, and `cpu` in nanoseconds.
+
+  std::vector<Sample> samples;
 };
 
 // `readings` are in the order of time.

@@ -22,6 +22,12 @@ class Capture {
   // False if they hold none.
   bool Load(std::span<const char> bytes);
 
+  // For an event whose delay was unknown, once the observer has found it.
+  void SetDelay(Tick ticks) {
+    auto& own = *reinterpret_cast<CaptureHead*>(words_.data());
+    own.ready_at = own.event.begin - ticks;
+  }
+
   const CaptureHead& head() const { return *reinterpret_cast<const CaptureHead*>(words_.data()); }
   std::span<const BucketUse> buckets() const { return Section<BucketUse>(CaptureHead::kBuckets); }
   std::span<const CountUse> counts() const { return Section<CountUse>(CaptureHead::kCounts); }

@@ -61,9 +61,12 @@ Accounting AccountForCost(const CaptureHead& head, const ThreadHistory& history,
   Accounting from_all = Account(AllReadings(head, history), event.begin, event.end(), rate);
   if (!own_are_best) return from_all;
   Accounting from_own = Account(ReadingsIn(head), event.begin, event.end(), rate);
-  if (!from_own.used.Has(Usage::kMigrations) && from_all.used.Has(Usage::kMigrations)) {
-    from_own.used.Set(Usage::kMigrations, from_all.used[Usage::kMigrations]);
+  // Only the observer reads these, and sees where the thread is.
+  for (const Usage::Field field : {Usage::kMigrations, Usage::kResidentKib}) {
+    if (!from_own.used.Has(field) && from_all.used.Has(field))
+      from_own.used.Set(field, from_all.used[field]);
   }
+  from_own.samples = std::move(from_all.samples);
   return from_own;
 }
 
@@ -166,8 +169,14 @@ Counts UsualCountsOf(const Capture& capture, const ThreadHistory& history,
 Measurement Measure(const Capture& capture, const ThreadHistory& history,
                     const CounterSetup& counters, TickRate rate) {
   const CaptureHead& head = capture.head();
-  Measurement measurement{.cost = AccountForCost(head, history, rate)};
-  if (head.only_late()) {
+  Measurement measurement;
+  // What this thread did meanwhile says nothing of an event that was handed in.
+  if (head.is_handed_in == 0) measurement.cost = AccountForCost(head, history, rate);
+  for (const Reading& reading : history.readings) {
+    if (reading.processor != 0 && (reading.at <= head.event.end() || !measurement.processor))
+      measurement.processor = reading.processor - 1;
+  }
+  if (head.only_late() && head.is_handed_in == 0) {
     const Accounting delay =
         Account(AllReadings(head, history), head.ready_at, head.event.begin, rate);
     measurement.delay_runqueue_us = delay.runqueue.value_or(Accounting::Part()).us;

@@ -21,6 +21,7 @@ struct Counts {
 
 struct Measurement {
   Accounting cost;
+  std::optional<int> processor;  // That the thread was last seen on.
   // For an event that was only late: how much of its delay its thread waited for a CPU.
   double delay_runqueue_us = 0;
 

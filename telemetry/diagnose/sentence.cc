@@ -13,28 +13,36 @@ using format::Verdict;
 
 // With fewer events, the slow one would be a good part of what is usual.
 constexpr std::uint64_t kLeastForUsual = 5;
+constexpr std::ptrdiff_t kCausesInSentence = 3;
 
-std::string Where(const SlowEvent& slow, const Names& names) {
+std::string Where(Place place, const SlowEvent& slow, const Names& names) {
   const Capture& capture = slow.capture;
-  const std::optional<BucketUse>& worst = slow.diagnosis.worst_bucket;
-  if (!worst) {
-    if (capture.head().nested_ticks > capture.head().other_ticks) return " in nested events";
-    return capture.buckets().empty() ? "" : " outside any bucket";
+  switch (place.kind) {
+    case Place::Kind::kUnknown:
+      return "";
+    case Place::Kind::kDelay:
+      return " before it could begin";
+    case Place::Kind::kNested:
+      return " in nested events";
+    case Place::Kind::kOther:
+      return capture.buckets().empty() ? "" : " outside any bucket";
+    case Place::Kind::kBucket:
+      break;
   }
-  const std::string_view file = format::BaseName(capture.Text(worst->file));
-  std::string site = file.empty() ? "" : fmt::format(" ({}:{})", file, worst->line);
-  if (!slow.caller.empty()) site = fmt::format(" (called from {})", slow.caller);
-  return fmt::format(
-      "{} {}{}",
-      worst->total_ticks * 2 > capture.head().event.cost_ticks ? " in" : ", its largest bucket",
-      names.Of(worst->bucket), site);
+  const BucketUse& use = capture.buckets()[place.bucket];
+  const std::string_view file = format::BaseName(capture.Text(use.file));
+  std::string site = file.empty() ? "" : fmt::format(" ({}:{})", file, use.line);
+  if (const auto caller = slow.callers.find(place.bucket); caller != slow.callers.end())
+    site = fmt::format(" (called from {})", caller->second);
+  return fmt::format(" in {}{}", names.Of(use.bucket), site);
 }
 
-std::string Usually(const SlowEvent& slow, const Names& names) {
+std::string Usually(Place place, const SlowEvent& slow, const Names& names) {
+  if (place.kind == Place::Kind::kDelay) return "";
   std::string name = slow.typical.event;
   const Distribution* usual = &slow.typical.cost;
-  if (slow.diagnosis.worst_bucket) {
-    name = names.Of(slow.diagnosis.worst_bucket->bucket);
+  if (place.kind == Place::Kind::kBucket) {
+    name = names.Of(slow.capture.buckets()[place.bucket].bucket);
     const auto found = slow.typical.buckets.find(name);
     usual = found != slow.typical.buckets.end() ? &found->second : nullptr;
   }
@@ -48,62 +56,71 @@ std::string AfterComma(const std::optional<ThreadWait>& wait) {
 
 std::string WhyLate(const SlowEvent& slow, const Names& names, TickRate rate) {
   const Lateness& lateness = slow.capture.head().lateness;
-  const double half_delay_us = *slow.diagnosis.explained_us / 2;
-  const std::string throttled =
-      slow.diagnosis.throttled_us.value_or(0) > half_delay_us ? " under its cgroup's quota" : "";
   switch (slow.delay_cause) {
     case format::DelayCause::kBehindEvent:
       return fmt::format("behind {} #{}, which took {}", names.Of(lateness.culprit.id.type()),
                          lateness.culprit.seq, DurationText(rate.Us(lateness.culprit.cost_ticks)));
     case format::DelayCause::kRunqueue:
-      return "because its thread was waiting for a CPU" + throttled;
+      return "because its thread was waiting for a CPU";
+    case format::DelayCause::kThrottled:
+      return "because its thread was held back by its cgroup's CPU quota";
+    case format::DelayCause::kPaused:
+      return "while the whole process was stopped";
     case format::DelayCause::kBacklog:
       return "in a backlog of ordinary events";
     case format::DelayCause::kUnknown:
       break;
   }
-  if (slow.diagnosis.paused_us > half_delay_us) return "while the whole process was stopped";
   return "for a reason that no event on its thread explains";
 }
 
-std::string WhyUnknown(const Accounting& time, double cost_us) {
+std::string WhyUnknown(const SlowEvent& slow) {
+  const Accounting& time = slow.measurement.cost;
+  if (slow.capture.head().is_handed_in != 0)
+    return "it was handed in, and did not run on this thread";
   if (!time.cpu) return "the thread's CPU time was not read";
-  if (*time.window_us > 1.5 * cost_us) {
-    return fmt::format("the baseline window of {} is too wide", DurationText(*time.window_us));
-  }
-  return fmt::format("it was on the CPU {} and off it {}", DurationText(time.cpu->us),
-                     DurationText(time.off_cpu->us));
+  if (!time.runqueue) return "it both slept and was preempted, and this kernel keeps no schedstat";
+  return "dwell was short of CPU time to watch it; in profile mode, threads measure themselves";
 }
 
-std::string Cause(const SlowEvent& slow, const Names& names, double cost_us) {
-  const Diagnosis& diagnosis = slow.diagnosis;
+std::string Faults(const Cause& cause, const Usage& used) {
+  const std::uint64_t major = used[Usage::kMajorFaults];
+  return fmt::format("{} page faults{}", format::CountText(used[Usage::kMinorFaults] + major),
+                     cause.detail == Cause::Detail::kHugePages ? " (on huge pages)"
+                     : major > 0 ? fmt::format(" ({} from disk)", format::CountText(major))
+                                 : "");
+}
+
+// `share` is its time and place. Only the first mention of a verdict gives its particulars.
+std::string Clause(const Cause& cause, const std::string& share, bool is_first,
+                   const SlowEvent& slow) {
   const Accounting& time = slow.measurement.cost;
-  const std::string share =
-      fmt::format("{} of {}{}", DurationText(diagnosis.explained_us.value_or(0)),
-                  DurationText(cost_us), Where(slow, names));
-  switch (diagnosis.verdict) {
+  const auto first = [is_first](const std::string& text) { return is_first ? text : ""; };
+  switch (cause.verdict) {
     case Verdict::kCpu:
       return "on the CPU " + share +
-             (time.kernel_us > time.user_us ? ", mostly in the kernel" : "");
+             first(time.kernel_us > time.user_us && cause.us > time.cpu->us * 3 / 4
+                       ? ", mostly in the kernel"
+                       : "");
     case Verdict::kBlocked:
-      return "blocked " + share + AfterComma(slow.evidence.CommonestWait());
+      return "blocked " + share + first(AfterComma(slow.evidence.CommonestWait()));
     case Verdict::kPreempted:
-      return "waited for a CPU " + share;
+      if (cause.detail == Cause::Detail::kInterrupts) return "lost its CPU to interrupts " + share;
+      return "waited for a CPU " + share +
+             first(slow.diagnosis.interference.may_have_hidden_quota
+                       ? ", or for a quota above its cgroup, which this kernel hides"
+                       : "");
     case Verdict::kPageFaults:
-      return fmt::format(
-          "{} page faults{} took {}",
-          format::CountText(time.used[Usage::kMinorFaults] + time.used[Usage::kMajorFaults]),
-          time.used[Usage::kMajorFaults] == 0
-              ? ""
-              : fmt::format(" ({} from disk)", time.used[Usage::kMajorFaults]),
-          share);
+      return (is_first ? Faults(cause, time.used) : "page faults") + " took " + share;
     case Verdict::kThrottled:
       return "held back by its cgroup's CPU quota " + share;
     case Verdict::kPaused:
-      return "paused " + share + ", as the whole process or its virtual CPU was stopped";
+      return "paused " + share +
+             first(cause.detail == Cause::Detail::kSteal
+                       ? ", as the hypervisor had its virtual CPU (steal time)"
+                       : ", as the whole process or its virtual CPU was stopped");
     default:
-      return fmt::format("took {}{}, cause unknown: {}", DurationText(cost_us), Where(slow, names),
-                         WhyUnknown(time, cost_us));
+      return "took " + share + ", cause unknown: " + WhyUnknown(slow);
   }
 }
 
@@ -112,13 +129,29 @@ std::string Cause(const SlowEvent& slow, const Names& names, double cost_us) {
 std::string Sentence(const SlowEvent& slow, const Names& names, TickRate rate) {
   const double cost_us = rate.Us(slow.capture.head().event.cost_ticks);
   const double delay_us = rate.Us(slow.capture.head().delay_ticks());
-  if (slow.diagnosis.verdict == Verdict::kQueued) {
+  const std::vector<PlacedCause>& causes = slow.diagnosis.causes;
+  if (slow.diagnosis.verdict == Verdict::kQueued || causes.empty()) {
     return fmt::format("queued {} {}; its own work took {}", DurationText(delay_us),
                        WhyLate(slow, names, rate), DurationText(cost_us));
   }
-  const std::string late =
-      delay_us > cost_us / 10 ? "; it began " + DurationText(delay_us) + " late" : "";
-  return Cause(slow, names, cost_us) + Usually(slow, names) + late;
+
+  // A delay that the observer found is part of the stall. The host's own is told apart.
+  const bool was_held = slow.diagnosis.hold_cause.has_value();
+  std::string text;
+  for (auto cause = causes.begin();
+       cause != causes.end() && cause - causes.begin() < kCausesInSentence; ++cause) {
+    if (cause->verdict == Verdict::kQueued) continue;
+    std::string share = DurationText(cause->us);
+    if (text.empty() && cause->verdict != Verdict::kUnknown)
+      share += " of " + DurationText(cost_us + (was_held ? delay_us : 0));
+    const bool is_first = std::ranges::find(causes, cause->verdict, &Cause::verdict) == cause;
+    text += (text.empty() ? "" : "; ") +
+            Clause(*cause, share + Where(cause->place, slow, names), is_first, slow);
+  }
+  text += Usually(causes[0].place, slow, names);
+  if (!was_held && delay_us > cost_us / 10)
+    text += "; it began " + DurationText(delay_us) + " late";
+  return text;
 }
 
 std::string Sentence(const RunningEvent& event, const std::optional<ThreadWait>& wait,

@@ -26,7 +26,9 @@ struct DiagnosedEvent {
 struct SlowEvent : DiagnosedEvent {
   Evidence evidence;
   EventStats typical;  // Of its type on its resource, since Start.
-  std::string caller;  // Of its worst bucket, where that has no source line.
+  // Of the buckets that its causes name, by their index in the capture, where they have no source
+  // line.
+  std::map<std::size_t, std::string> callers;
 };
 
 // "blocked 30.0 ms of 30.1 ms in alloc (pool.cc:88), waiting on a futex; alloc usually takes 2 us"

@@ -5,89 +5,132 @@
 namespace dwell::internal {
 namespace {
 
+using format::DelayCause;
 using format::Verdict;
 
-// A cause must be the largest part, and be sure of this share of the cost.
-constexpr double kLeastShare = 0.4;
+// A lesser cause is listed if it is sure of this share of the event's time.
+constexpr double kLeastListedShare = 0.1;
+constexpr std::size_t kMostListed = 5;
 
-// A fault costs at least this, so enough of them explain the time whatever the timer tick says.
-constexpr double kCheapestFaultUs = 0.5;
-// The most that one costs in a virtual machine, and the most to clear a huge page.
-constexpr double kDearestFaultUs = 25;
-constexpr double kDearestHugeFaultUs = 1000;
+// Past this many times the cost, a window says little of the event unless some part is sure.
+constexpr double kWidestWindow = 4;
 
-bool WasFaulting(const Accounting& time) {
-  const double faults = static_cast<double>(time.used[Usage::kMinorFaults]) +
-                        static_cast<double>(time.used[Usage::kMajorFaults]);
-  const double cpu_us = time.cpu->us;
-  const double kernel_share = time.kernel_us.value_or(0) / cpu_us;
-  return faults * kCheapestFaultUs >= cpu_us / 2 ||
-         (kernel_share >= 0.4 && faults * kDearestFaultUs >= cpu_us) ||
-         (kernel_share >= 0.8 && faults >= 16 && faults * kDearestHugeFaultUs >= cpu_us);
+// The share of a cause's time that holds however the time around the event was spent.
+double SureShare(const Cause& cause, const Accounting& time) {
+  const auto& part = cause.part == Accounting::kOnCpu      ? time.cpu
+                     : !time.runqueue                      ? time.off_cpu
+                     : cause.part == Accounting::kRunqueue ? time.runqueue
+                                                           : time.blocked;
+  return part && part->us > 0 ? part->at_least_us / part->us : 0;
 }
 
-// `runnable` says whether the thread was ready to run, where schedstat tells.
-Verdict OffCpuVerdict(const Accounting& time, const Diagnosis& diagnosis, double off_us,
-                      std::optional<bool> runnable) {
-  const Usage& used = time.used;
-  const bool never_slept = time.sleepless_us > off_us / 2;
-  if (!runnable && used.Has(Usage::kInvoluntarySwitches) &&
-      never_slept != (used[Usage::kInvoluntarySwitches] == 0)) {
-    runnable = never_slept;
-  }
-  // Kernels differ in whether they count a throttled thread as waiting for a CPU.
-  if (diagnosis.throttled_us.value_or(0) >= off_us / 2 && (runnable == true || never_slept))
-    return Verdict::kThrottled;
-  if (runnable == true) return Verdict::kPreempted;
-  // A thread that lost time without sleeping or being preempted had its virtual CPU taken away.
-  if (never_slept) return Verdict::kPaused;
-  if (!runnable) return Verdict::kUnknown;
-  if (diagnosis.paused_us >= off_us / 2) return Verdict::kPaused;
-  if (used[Usage::kMajorFaults] > used[Usage::kVoluntarySwitches] / 2) return Verdict::kPageFaults;
-  return Verdict::kBlocked;
-}
+PlacedCause CauseOfDelay(const CaptureHead& head, const Circumstances& circumstances, TickRate rate,
+                         Diagnosis& diagnosis) {
+  PlacedCause delay{{.verdict = Verdict::kQueued, .us = rate.Us(head.delay_ticks())},
+                    {Place::Kind::kDelay}};
+  const std::optional<Hold>& hold = circumstances.hold;
+  if (!hold) return delay;
 
-void JudgeCost(const Accounting& time, double cost_us, Diagnosis& diagnosis) {
-  if (!time.cpu) return;
-  Accounting::Part off = *time.off_cpu;
-  std::optional<bool> runnable;
-  if (time.runqueue) {
-    runnable = time.runqueue->us > time.blocked->us;
-    off = *runnable ? *time.runqueue : *time.blocked;
-  }
-  const bool on_cpu = time.cpu->us >= off.us;
-  const Accounting::Part largest = on_cpu ? *time.cpu : off;
-  if (largest.at_least_us < cost_us * kLeastShare || largest.us == 0) return;
-  if (on_cpu) {
-    diagnosis.verdict = WasFaulting(time) ? Verdict::kPageFaults : Verdict::kCpu;
+  // An observer that is throttled along with its host takes that for a pause.
+  if (!hold->was_seen_stopped && circumstances.in_delay.throttled_us >= delay.us / 2) {
+    delay.verdict = Verdict::kThrottled;
+    diagnosis.hold_cause = DelayCause::kThrottled;
+  } else if (hold->paused_ticks >= hold->runnable_ticks) {
+    delay.verdict = Verdict::kPaused;
+    diagnosis.hold_cause = DelayCause::kPaused;
   } else {
-    diagnosis.verdict = OffCpuVerdict(time, diagnosis, off.us, runnable);
+    delay.verdict = Verdict::kPreempted;
+    diagnosis.hold_cause = DelayCause::kRunqueue;
   }
-  if (diagnosis.verdict != Verdict::kUnknown) diagnosis.explained_us = largest.us;
+  return delay;
 }
 
-}  // namespace
+// The trigger leads: work that would have been slow alone comes before the wait for a CPU that
+// stretched it. A host's own delay leads only an event that was only late. The rest go by their
+// time.
+void Rank(std::vector<PlacedCause>& causes, bool is_slow_alone, const CaptureHead& head) {
+  std::ranges::sort(causes, std::greater(), [](const PlacedCause& cause) {
+    return std::tuple(cause.us, cause.verdict, cause.place.kind, cause.place.bucket);
+  });
+  const auto leader = std::ranges::find_if(causes, [&](const Cause& cause) {
+    if (cause.verdict == Verdict::kQueued) return head.only_late();
+    return !is_slow_alone ||
+           (cause.verdict != Verdict::kPreempted && cause.verdict != Verdict::kThrottled);
+  });
+  if (leader != causes.end()) std::rotate(causes.begin(), leader, leader + 1);
+}
 
-Diagnosis Diagnose(const Capture& capture, const Accounting& time, const Interference& interference,
-                   TickRate rate) {
-  const CaptureHead& head = capture.head();
-  Diagnosis diagnosis{.paused_us = rate.Us(interference.paused_ticks)};
-  if (interference.throttled_ticks) diagnosis.throttled_us = rate.Us(*interference.throttled_ticks);
+// Nested events that were slow have records of their own, and are no cause of this one.
+void LeaveOutCharged(double charged_us, std::vector<PlacedCause>& causes) {
+  double nested_us = 0;
+  for (const PlacedCause& cause : causes)
+    nested_us += cause.place.kind == Place::Kind::kNested ? cause.us : 0;
+  for (PlacedCause& cause : causes) {
+    if (cause.place.kind == Place::Kind::kNested)
+      cause.us *= std::max(0.0, 1 - charged_us / nested_us);
+  }
+}
 
+std::optional<BucketUse> WorstBucket(const Capture& capture) {
   const std::span<const BucketUse> buckets = capture.buckets();
   const auto worst = std::max_element(
       buckets.begin(), buckets.end(),
       [](const BucketUse& a, const BucketUse& b) { return a.total_ticks < b.total_ticks; });
-  if (worst != buckets.end() && worst->total_ticks >= std::max(head.nested_ticks, head.other_ticks))
-    diagnosis.worst_bucket = *worst;
+  const CaptureHead& head = capture.head();
+  const Tick nested_ticks = head.nested_ticks - std::min(head.charged_ticks, head.nested_ticks);
+  if (worst == buckets.end() || worst->total_ticks < std::max(nested_ticks, head.other_ticks))
+    return std::nullopt;
+  return *worst;
+}
 
-  if (head.only_late()) {
-    diagnosis.verdict = Verdict::kQueued;
-    diagnosis.explained_us = rate.Us(head.delay_ticks());
+}  // namespace
+
+Diagnosis Diagnose(const Capture& capture, const Accounting& time,
+                   const Circumstances& circumstances, TickRate rate) {
+  const CaptureHead& head = capture.head();
+  const double cost_us = rate.Us(head.event.cost_ticks);
+  Diagnosis diagnosis{
+      .interference = head.only_late() ? circumstances.in_delay : circumstances.in_cost,
+      .worst_bucket = WorstBucket(capture)};
+  if (!head.only_late())
+    diagnosis.interference.paused_us = std::max(diagnosis.interference.paused_us, time.stopped_us);
+
+  Causes of_cost = CausesOf(time, circumstances.in_cost, cost_us, circumstances.forking_us);
+  const auto is_sure = [&time](const Cause& cause) { return SureShare(cause, time) >= 0.4; };
+  if (time.window_us > kWidestWindow * cost_us && std::ranges::none_of(of_cost, is_sure))
+    of_cost = {{.us = cost_us}};
+
+  // Profile records come by the hundred thousand, and list no causes.
+  const double total_us = cost_us + rate.Us(head.delay_ticks());
+  const double least_us = kLeastListedShare * total_us;
+  std::vector<PlacedCause>& causes = diagnosis.causes;
+  if (total_us > rate.Us(head.threshold_ticks) && cost_us > 0) {
+    causes = PlaceCauses(of_cost, capture, time, least_us, rate);
   } else {
-    diagnosis.paused_us = std::max(diagnosis.paused_us, time.stopped_us);
-    JudgeCost(time, rate.Us(head.event.cost_ticks), diagnosis);
+    causes.reserve(of_cost.size() + 1);
+    for (const Cause& cause : of_cost) causes.push_back({cause, {}});
   }
+  if (head.delay_ticks() > 0) causes.push_back(CauseOfDelay(head, circumstances, rate, diagnosis));
+  if (causes.empty()) return diagnosis;
+
+  double own_us = -rate.Us(head.charged_ticks);
+  for (const Cause& cause : of_cost) own_us += cause.is_own_work() ? cause.us : 0;
+  if (head.charged_ticks > 0) LeaveOutCharged(rate.Us(head.charged_ticks), causes);
+  Rank(causes, own_us > rate.Us(head.threshold_ticks), head);
+  diagnosis.verdict = causes[0].verdict;
+  if (diagnosis.verdict != Verdict::kUnknown) {
+    diagnosis.explained_us = 0;
+    for (const Cause& cause : causes)
+      *diagnosis.explained_us += cause.verdict == diagnosis.verdict ? cause.us : 0;
+  }
+
+  const auto is_doubtful = [&](const PlacedCause& cause) {
+    if (cause.place.kind == Place::Kind::kDelay) return cause.us < least_us;
+    return cause.us * std::min(1.0, 2 * SureShare(cause, time)) - circumstances.in_cost.lag_us <
+           least_us;
+  };
+  causes.erase(std::remove_if(causes.begin() + 1, causes.end(), is_doubtful), causes.end());
+  causes.resize(std::min(causes.size(), kMostListed));
   return diagnosis;
 }
 

@@ -1,5 +1,5 @@
-// The records about one event: slow, event and stuck. fields.h explains their form, and
-// docs/log-format.md what each field means.
+// The records about events: slow, event, stuck, stuck_end and backlog. fields.h explains their
+// form, and docs/log-format.md what each field means.
 
 #ifndef DWELL_TELEMETRY_FORMAT_EVENT_RECORDS_H_
 #define DWELL_TELEMETRY_FORMAT_EVENT_RECORDS_H_
@@ -119,7 +119,7 @@ struct ProfileRecord : EventOrigin {
 
   static void Fields(auto& self, auto& field) {
     EventOrigin::Fields(self, field);
-    field("parent", self.parent, kOmitEmpty | kDetail);
+    field("parent", self.parent, kOmitEmpty);
     field("delay_us", self.delay_us);
     field("cost_us", self.cost_us, kRequired);
     field("buckets", self.buckets);
@@ -156,7 +156,7 @@ struct ProfileRecord : EventOrigin {
   Named<std::optional<double>> metrics;
   Verdict verdict = Verdict::kUnknown;
   std::string_view worst_bucket;
-  Wave wave;  // For kQueued.
+  Wave wave;  // For kQueued. Otherwise its cause is that of a delay which dwell itself found.
 };
 
 struct Wait {
@@ -262,6 +262,21 @@ struct StuckBefore {
   Us first_age_us;
 };
 
+// One of the reasons that an event was slow.
+struct RankedCause {
+  static void Fields(auto& self, auto& field) {
+    field("verdict", self.verdict);
+    field("took_us", self.took_us);
+    field("place", self.place, kNullIfEmpty);
+    field("detail", self.detail, kOmitEmpty | kDetail);
+  }
+
+  Verdict verdict = Verdict::kUnknown;
+  Us took_us;
+  std::string_view place;  // A bucket, or kInNoBucket and its like; empty if it is unknown.
+  std::string_view detail;
+};
+
 // An event that ended above its threshold.
 struct SlowRecord : ProfileRecord {
   static constexpr std::string_view kKind = "slow";
@@ -269,6 +284,7 @@ struct SlowRecord : ProfileRecord {
   static void Fields(auto& self, auto& field) {
     ProfileRecord::Fields(self, field);
     field("why", self.why);
+    field("causes", self.causes, kOmitEmpty);
     field("evidence", self.evidence, kDetail);
     field("typical", self.typical);
     field("recent", self.recent, kDetail);
@@ -276,7 +292,13 @@ struct SlowRecord : ProfileRecord {
     Gathered::Fields(self.gathered, field);
   }
 
+  // How long the stall lasted: the cost, and any delay that dwell itself found.
+  double StallUs() const {
+    return cost_us + (verdict != Verdict::kQueued && wave.cause ? delay_us.value_or(0).value : 0);
+  }
+
   std::string_view why;
+  std::vector<RankedCause> causes;
   VerdictEvidence evidence;
   Typical typical;
   std::vector<OtherEvent> recent;
@@ -293,6 +315,7 @@ struct StuckRecord : EventOrigin {
     field("age_us", self.age_us, kRequired);
     field("bucket", self.bucket, kNullIfEmpty);
     field("last_lap", self.last_lap, kNullIfEmpty | kDetail);
+    field("tags", self.tags);
     field("why", self.why);
     Gathered::Fields(self.gathered, field);
   }
@@ -300,8 +323,56 @@ struct StuckRecord : EventOrigin {
   Us age_us;
   std::string_view bucket;
   std::string_view last_lap;
+  Named<std::string_view> tags;
   std::string_view why;
   Gathered gathered;
+};
+
+// What became of an event that had a stuck record. The rate limit may take its slow record, but not
+// this.
+struct StuckEndRecord : EventOrigin {
+  static constexpr std::string_view kKind = "stuck_end";
+  static constexpr std::string_view kEnded = "ended";
+  static constexpr std::string_view kStillStuckAtStop = "stop";
+
+  static void Fields(auto& self, auto& field) {
+    EventOrigin::Fields(self, field);
+    field("how", self.how, kRequired);
+    field("age_us", self.age_us);
+  }
+
+  std::string_view how;
+  Us age_us;  // When dwell noticed.
+};
+
+// A run of short events, in which their loop never caught up. Its identity is that of the first.
+struct BacklogRecord : EventOrigin {
+  static constexpr std::string_view kKind = "backlog";
+
+  static void Fields(auto& self, auto& field) {
+    EventOrigin::Fields(self, field);
+    field("length_us", self.length_us, kRequired);
+    field("ended", self.ended);
+    field("count", self.count);
+    field("mean_cost_us", self.mean_cost_us);
+    field("usual_cost_us", self.usual_cost_us);
+    field("per_second", self.per_second);
+    field("usual_per_second", self.usual_per_second);
+    field("grew", self.grew, kNullIfEmpty);
+    field("suppressed", self.suppressed, kOmitEmpty);
+    field("why", self.why);
+  }
+
+  Us length_us;
+  bool ended = false;
+  std::uint64_t count = 0;
+  Us mean_cost_us;
+  std::optional<Us> usual_cost_us;
+  double per_second = 0;
+  std::optional<double> usual_per_second;
+  std::string_view grew;         // "rate", a bucket, or kInNoBucket; empty if it is unknown.
+  std::uint64_t suppressed = 0;  // Short backlogs that the rate limit took, since the last record.
+  std::string_view why;
 };
 
 }  // namespace dwell::format

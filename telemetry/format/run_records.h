@@ -83,6 +83,8 @@ struct HeaderRecord : Origin {
   static void Fields(auto& self, auto& field) {
     Origin::Fields(self, field);
     field("program", self.program);
+    field("continues", self.continues, kOmitEmpty);
+    field("outside", self.is_outside, kOmitEmpty);
     field("dwell_version", self.dwell_version, kDetail);
     field("monotonic_us", self.monotonic_us, kDetail);
     field("clock", self.clock, kDetail);
@@ -92,6 +94,8 @@ struct HeaderRecord : Origin {
   }
 
   std::string_view program;
+  std::optional<bool> continues;   // The run began in an earlier file.
+  std::optional<bool> is_outside;  // It is under `dwell run`.
   std::string_view dwell_version;
   MonotonicUs monotonic_us;
   ClockSource clock;
@@ -146,6 +150,7 @@ struct SeriesFigures {
     field("buckets", self.buckets);
     field("spans", self.spans);
     field("counts", self.counts);
+    field("unmeasured_us", self.unmeasured_us, kOmitEmpty);
   }
 
   std::uint64_t count = 0;
@@ -155,6 +160,7 @@ struct SeriesFigures {
   Named<Figures> buckets;
   Named<Figures> spans;
   Named<std::int64_t> counts;
+  std::optional<Us> unmeasured_us;
 };
 
 struct Interval : SeriesFigures {
@@ -188,8 +194,12 @@ struct SummaryRecord : SeriesOrigin {
 
   static void Fields(auto& self, auto& field) {
     SeriesOrigin::Fields(self, field);
-    // Intervals add up to the lifetime, so a reader of a whole log needs only them.
-    auto as_detail = [&field](std::string_view key, auto& member) { field(key, member, kDetail); };
+    // Intervals add up to the lifetime, so a report needs only its counts, to see if any is
+    // missing.
+    auto as_detail = [&](std::string_view key, auto& member, FieldFlags flags = kPlain) {
+      const bool is_count = std::is_same_v<std::remove_cvref_t<decltype(member)>, std::uint64_t>;
+      field(key, member, is_count ? flags : flags | kDetail);
+    };
     SeriesFigures::Fields(self.lifetime, as_detail);
     field("interval", self.interval, kRequired);
   }

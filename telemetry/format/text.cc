@@ -66,6 +66,11 @@ std::string Quoted(std::string_view text) {
   return '"' + Printable(shown) + (shown.size() < text.size() ? "...\"" : "\"");
 }
 
+std::string EventIdText(std::string_view run, std::int64_t thread_index, std::uint64_t seq) {
+  return std::string(CutAtCharacter(run, 8)) + ":" + std::to_string(thread_index) + ":" +
+         std::to_string(seq);
+}
+
 std::string WithInfix(const std::string& path, std::string_view infix) {
   const std::string extension = std::filesystem::path(path).extension();
   return path.substr(0, path.size() - extension.size()) + "." + std::string(infix) + extension;

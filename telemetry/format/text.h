@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -37,6 +38,9 @@ constexpr std::string_view CutAtCharacter(std::string_view text, std::size_t max
 
 // "logs/dwell.jsonl" and "1" give "logs/dwell.1.jsonl".
 std::string WithInfix(const std::string& path, std::string_view infix);
+
+// "9f3c51d2:2:912004", as `dwell show --id` takes it.
+std::string EventIdText(std::string_view run, std::int64_t thread_index, std::uint64_t seq);
 
 // What follows the last slash.
 constexpr std::string_view BaseName(std::string_view path) {

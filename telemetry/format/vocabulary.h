@@ -27,9 +27,21 @@ enum class Verdict : std::uint8_t {
 inline constexpr std::array<std::string_view, 8> kVerdictNames = {
     "cpu", "blocked", "preempted", "page_faults", "throttled", "paused", "queued", "unknown"};
 
-enum class DelayCause : std::uint8_t { kUnknown, kBehindEvent, kRunqueue, kBacklog };
-inline constexpr std::array<std::string_view, 4> kDelayCauseNames = {"unknown", "behind_event",
-                                                                     "runqueue", "backlog"};
+enum class DelayCause : std::uint8_t {
+  kUnknown,
+  kBehindEvent,
+  kRunqueue,
+  kBacklog,
+  kThrottled,
+  kPaused
+};
+inline constexpr std::array<std::string_view, 6> kDelayCauseNames = {
+    "unknown", "behind_event", "runqueue", "backlog", "throttled", "paused"};
+
+// The places of a cause that are not buckets.
+inline constexpr std::string_view kInNoBucket = "(other)";
+inline constexpr std::string_view kInNestedEvents = "(nested)";
+inline constexpr std::string_view kInDelay = "(delay)";
 
 inline constexpr std::array<std::string_view, 3> kModeNames = {"off", "watch", "profile"};
 

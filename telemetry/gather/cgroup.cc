@@ -1,6 +1,7 @@
 #include "telemetry/gather/cgroup.h"
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -9,6 +10,9 @@
 
 namespace dwell::internal {
 namespace {
+
+constexpr std::chrono::milliseconds kUsualPeriod{100};
+constexpr Tick kRestPerSearch = 50;  // So a storm of stalls spends 2% of a core on them.
 
 std::vector<std::string> Split(const std::string& text, char separator) {
   return absl::StrSplit(text, separator);
@@ -68,31 +72,80 @@ std::vector<std::string> CgroupFolders(const std::string& cgroups, const std::st
 
 }  // namespace
 
-void ThrottleMeter::FindFiles(const std::vector<std::shared_ptr<WatchedProcess>>& processes) {
-  const std::string mounts = os_.ReadFile("/proc/self/mountinfo").value_or("");
-  std::map<std::string, std::optional<CpuStat>> stats;
-  std::map<std::size_t, std::vector<std::string>> files_of_process;
-  for (const auto& process : processes) {
-    for (const std::string& folder :
-         CgroupFolders(process->target().ReadProcFile("cgroup").value_or(""), mounts)) {
-      const auto [file, is_new] = stats.try_emplace(folder + "/cpu.stat");
-      if (is_new) file->second = ReadCpuStat(os_, file->first);
-      if (file->second) files_of_process[process->index()].push_back(file->first);
-    }
-  }
-  std::erase_if(stats, [](const auto& file) { return !file.second || file.second->periods == 0; });
+// The top of the mount is not the real root if it has cgroup.type (v2), or lacks release_agent
+// (v1).
+ThrottleMeter::Group ThrottleMeter::FindGroup(const std::string& cgroups) const {
+  const std::vector<std::string> folders = CgroupFolders(cgroups, mounts_);
+  Group group;
+  for (const std::string& folder : folders) group.files.push_back(folder + "/cpu.stat");
+  const bool hides_ancestors =
+      !folders.empty() &&
+      (os_.ReadFile(folders[0] + "/cgroup.type") ||
+       (os_.ReadFile(folders[0] + "/cpu.shares") && !os_.ReadFile(folders[0] + "/release_agent")));
+  if (!hides_ancestors) return group;
 
-  const MutexLock lock(mutex_);
-  // A process that has just ended keeps its files, for its last records.
-  for (const auto& process : processes) {
-    if (files_of_process.contains(process->index()))
-      files_of_process_[process->index()] = files_of_process[process->index()];
+  // The file is empty in a cgroup whose parent has not turned the CPU controller on.
+  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+    if (os_.ReadFile(*folder + "/cpu.stat.local").value_or("").empty()) continue;
+    group.files.push_back(*folder + "/cpu.stat.local");
+    return group;
   }
-  std::erase_if(quotas_, [&](const auto& quota) { return !stats.contains(quota.first); });
-  for (const auto& [path, stat] : stats) quotas_.try_emplace(path, Quota{stat->throttled_ns, {}});
+  group.may_have_hidden_quota = true;
+  return group;
 }
 
-bool ThrottleMeter::Read(Tick now) {
+void ThrottleMeter::FindFiles(const std::vector<std::shared_ptr<WatchedProcess>>& processes) {
+  const Tick now = Now();
+  if (mounts_.empty() || now - mounts_read_at_ >= rate_.Ticks(kFindAgainAfter)) {
+    mounts_ = os_.ReadFile("/proc/self/mountinfo").value_or("");
+    mounts_read_at_ = now;
+  }
+  std::map<std::string, Group> by_text;
+  std::map<std::size_t, Group> groups;
+  for (const auto& process : processes) {
+    // A process that has just ended keeps its files, for its last records.
+    const std::optional<std::string> text = process->target().ReadProcFile("cgroup");
+    if (!text) continue;
+    const auto [group, is_new] = by_text.try_emplace(*text);
+    if (is_new) group->second = FindGroup(*text);
+    if (!process->has_ended.load()) groups[process->index()] = group->second;
+  }
+
+  const MutexLock lock(mutex_);
+  for (const auto& process : processes) {
+    if (const auto old = groups_.find(process->index()); old != groups_.end()) groups.insert(*old);
+  }
+  std::set<std::string> paths;
+  for (const auto& [process, group] : groups) paths.insert(group.files.begin(), group.files.end());
+  for (const std::string& path : paths) files_.try_emplace(path);
+  groups_ = std::move(groups);
+  std::erase_if(files_, [&](const auto& file) { return !paths.contains(file.first); });
+}
+
+// The kernel adds throttled time only when it is over, so it may have begun before the last
+// reading.
+void ThrottleMeter::ReadFile(const std::string& path) {
+  const std::optional<CpuStat> stat = ReadCpuStat(os_, path);
+  if (!stat) return;
+  const Tick now = Now();
+  const MutexLock lock(mutex_);
+  File& file = files_.at(path);
+  Tick since = std::exchange(file.read_at, now);
+  const Tick ticks = rate_.Ticks(std::chrono::nanoseconds(
+      stat->throttled_ns - std::exchange(file.throttled_ns, stat->throttled_ns)));
+  file.has_quota = stat->periods > 0 || stat->throttled_ns > 0;
+
+  // A quota with so few periods behind it was set since the last search, and all of its time is
+  // news.
+  if (since == kNoTick && found_at_ != kNoTick && stat->periods > 0 &&
+      stat->periods <= rate_.Duration(now - found_at_) / kUsualPeriod + 2) {
+    since = found_at_;
+  }
+  if (ticks > 0 && since != kNoTick) file.holds.Add(since - std::min(since, ticks), now, ticks);
+}
+
+bool ThrottleMeter::Read(bool after_stall) {
+  const Tick began = Now();
   const std::vector<std::shared_ptr<WatchedProcess>> processes = processes_.All();
   std::vector<std::uint64_t> runs;
   bool any_new = false;
@@ -100,43 +153,43 @@ bool ThrottleMeter::Read(Tick now) {
     runs.push_back(process->identity().run);
     any_new |= std::find(found_for_.begin(), found_for_.end(), runs.back()) == found_for_.end();
   }
-  if (any_new || now - found_at_ >= rate_.Ticks(kFindAgainAfter)) {
-    FindFiles(processes);
-    found_at_ = now;
-    found_for_ = std::move(runs);
-  }
+  const bool finds = any_new || began - found_at_ >= rate_.Ticks(kFindAgainAfter) ||
+                     (after_stall && began >= may_find_at_);
+  if (finds) FindFiles(processes);
 
   std::vector<std::string> paths;
   {
     const MutexLock lock(mutex_);
-    for (const auto& [path, quota] : quotas_) paths.push_back(path);
+    for (const auto& [path, file] : files_) {
+      if (finds || file.has_quota) paths.push_back(path);
+    }
   }
-  const Tick since = std::exchange(read_at_, now);
-  for (const std::string& path : paths) {
-    const std::optional<CpuStat> stat = ReadCpuStat(os_, path);
-    if (!stat) continue;
-    const MutexLock lock(mutex_);
-    Quota& quota = quotas_.at(path);
-    const Tick ticks = rate_.Ticks(std::chrono::nanoseconds(
-        stat->throttled_ns - std::exchange(quota.throttled_ns, stat->throttled_ns)));
-    // After a long gap, as when the scanner was parked, nothing says when the throttling was.
-    if (ticks > 0 && since != kNoTick &&
-        now - since < ticks + rate_.Ticks(std::chrono::milliseconds(500)))
-      quota.holds.Add(since, now, ticks);
+  for (const std::string& path : paths) ReadFile(path);
+  if (finds) {
+    found_at_ = Now();
+    // A search that seems long was more likely throttled itself.
+    may_find_at_ =
+        found_at_ +
+        kRestPerSearch * std::min<Tick>(found_at_ - began,
+                                        runs.size() * rate_.Ticks(std::chrono::microseconds(300)));
+    found_for_ = std::move(runs);
   }
-  return !paths.empty();
+  const MutexLock lock(mutex_);
+  return std::ranges::any_of(files_, [](const auto& file) { return file.second.has_quota; });
 }
 
-std::optional<Tick> ThrottleMeter::ThrottledTicks(std::size_t process, Tick from, Tick to) const {
+ThrottleMeter::Throttling ThrottleMeter::Within(std::size_t process, Tick from, Tick to) const {
   const MutexLock lock(mutex_);
-  const auto files = files_of_process_.find(process);
-  if (files == files_of_process_.end()) return std::nullopt;
-  Tick most = 0;
-  for (const std::string& path : files->second) {
-    if (const auto quota = quotas_.find(path); quota != quotas_.end())
-      most = std::max(most, quota->second.holds.TicksWithin(from, to));
+  const auto group = groups_.find(process);
+  if (group == groups_.end()) return {};
+  std::optional<Tick> most;
+  for (const std::string& path : group->second.files) {
+    const File& file = files_.at(path);
+    if (file.read_at != kNoTick)
+      most = std::max(most.value_or(0), file.holds.TicksWithin(from, to));
   }
-  return most;
+  if (most > 0U || !group->second.may_have_hidden_quota) return {most};
+  return {.may_have_hidden_quota = true};
 }
 
 }  // namespace dwell::internal

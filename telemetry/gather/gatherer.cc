@@ -8,9 +8,15 @@ namespace dwell::internal {
 
 void Gatherer::Round(std::span<const OverdueEvent> overdue) noexcept {
   try {
+    if (setup_.place == RunSetup::Place::kOutside) parking_.Round();
     for (const OverdueEvent& event : overdue) LookAt(event);
     TakeSamples();
-    const bool has_quota = throttling_.Read(Now());
+    const bool after_stall = after_stall_.exchange(false);
+    const bool has_quota = throttling_.Read(after_stall);
+    if (after_stall || !overdue.empty() || Now() >= lost_cpu_time_due_) {
+      lost_cpu_time_.Read();
+      lost_cpu_time_due_ = Now() + state_.rate.Ticks(std::chrono::seconds(1));
+    }
     has_work_.store(has_quota || !samplers_.empty());
     KeepPerfReady();
   } catch (const std::bad_alloc&) {

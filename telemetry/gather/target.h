@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "dwell/environment.h"
@@ -29,6 +30,13 @@ class Target {
 
   // False if the thread has ended without closing its events, as only another process's can.
   virtual bool HasThread(int /*tid*/) const { return true; }
+
+  // Whether any of the process's descriptors has something to read; empty if that cannot be seen.
+  // `tid` is the thread that would read it.
+  virtual std::optional<bool> IsAnyReadable(std::span<const int> /*descriptors*/,
+                                            bool /*are_epoll*/, int /*tid*/) const {
+    return std::nullopt;
+  }
 
   virtual std::shared_ptr<const ModuleMap> Modules() {
     return std::make_shared<ModuleMap>(ModuleMap::OfThisProcess());

@@ -1,6 +1,7 @@
 #include "telemetry/gather/thread_wait.h"
 
 #include <fmt/core.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 #include <cstdlib>
@@ -8,80 +9,15 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 
 namespace dwell::internal {
 namespace {
 
-#define DWELL_SYSCALL(name) \
-  { SYS_##name, #name }
-
-// The calls that a handler is likely to block in. Any other is given by its number.
+#define DWELL_SYSCALL(name) {SYS_##name, #name},
 constexpr std::pair<long, std::string_view> kSyscalls[] = {
-    DWELL_SYSCALL(read),
-    DWELL_SYSCALL(write),
-    DWELL_SYSCALL(readv),
-    DWELL_SYSCALL(writev),
-    DWELL_SYSCALL(pread64),
-    DWELL_SYSCALL(pwrite64),
-    DWELL_SYSCALL(preadv),
-    DWELL_SYSCALL(pwritev),
-    DWELL_SYSCALL(recvfrom),
-    DWELL_SYSCALL(sendto),
-    DWELL_SYSCALL(recvmsg),
-    DWELL_SYSCALL(sendmsg),
-    DWELL_SYSCALL(recvmmsg),
-    DWELL_SYSCALL(sendmmsg),
-    DWELL_SYSCALL(sendfile),
-    DWELL_SYSCALL(splice),
-    DWELL_SYSCALL(connect),
-    DWELL_SYSCALL(accept),
-    DWELL_SYSCALL(accept4),
-    DWELL_SYSCALL(openat),
-    DWELL_SYSCALL(close),
-    DWELL_SYSCALL(fsync),
-    DWELL_SYSCALL(fdatasync),
-    DWELL_SYSCALL(msync),
-    DWELL_SYSCALL(sync_file_range),
-    DWELL_SYSCALL(fallocate),
-    DWELL_SYSCALL(ftruncate),
-    DWELL_SYSCALL(unlinkat),
-    DWELL_SYSCALL(renameat),
-    DWELL_SYSCALL(flock),
-    DWELL_SYSCALL(fcntl),
-    DWELL_SYSCALL(ioctl),
-    DWELL_SYSCALL(futex),
-    DWELL_SYSCALL(nanosleep),
-    DWELL_SYSCALL(clock_nanosleep),
-    DWELL_SYSCALL(ppoll),
-    DWELL_SYSCALL(pselect6),
-    DWELL_SYSCALL(epoll_pwait),
-    DWELL_SYSCALL(wait4),
-    DWELL_SYSCALL(waitid),
-    DWELL_SYSCALL(clone),
-    DWELL_SYSCALL(mmap),
-    DWELL_SYSCALL(munmap),
-    DWELL_SYSCALL(mprotect),
-    DWELL_SYSCALL(madvise),
-    DWELL_SYSCALL(brk),
-    DWELL_SYSCALL(semtimedop),
-    DWELL_SYSCALL(msgrcv),
-    DWELL_SYSCALL(msgsnd),
-    DWELL_SYSCALL(mq_timedreceive),
-    DWELL_SYSCALL(mq_timedsend),
-    DWELL_SYSCALL(io_getevents),
-    DWELL_SYSCALL(io_uring_enter),
-    DWELL_SYSCALL(restart_syscall),
-#if defined(__x86_64__)
-    DWELL_SYSCALL(poll),
-    DWELL_SYSCALL(select),
-    DWELL_SYSCALL(epoll_wait),
-    DWELL_SYSCALL(pause),
-    DWELL_SYSCALL(rename),
-    DWELL_SYSCALL(unlink),
-    DWELL_SYSCALL(vfork),
-#endif
+#include "system_calls.inc"
 };
-
 #undef DWELL_SYSCALL
 
 std::string SyscallName(long number) {
@@ -97,17 +33,46 @@ void ParseSyscall(const std::string& text, ThreadWait& wait) {
   if (!absl::SimpleAtoi(text.substr(0, text.find(' ')), &number)) return;
   if (number >= 0) wait.syscall = SyscallName(number);
   wait.address = std::strtoull(text.c_str() + text.rfind(' ') + 1, nullptr, 16);
+  if (number != SYS_futex) return;
+
+  // A mutex is waited on while its word is 2, and a read-write lock while its word is 2 or 3.
+  const std::vector<std::string> words = absl::StrSplit(text, ' ');
+  if (words.size() < 4) return;
+  const auto command =
+      static_cast<int>(std::strtoull(words[2].c_str(), nullptr, 16)) & FUTEX_CMD_MASK;
+  const auto value = static_cast<std::uint32_t>(std::strtoull(words[3].c_str(), nullptr, 16));
+  wait.is_on_lock = command == FUTEX_LOCK_PI || value == 2 || value == 3;
+}
+
+// An uninterruptible sleep may be for any lock of the kernel's, or for a vfork's child.
+bool IsForStorage(const ThreadWait& wait) {
+  constexpr std::string_view kSigns[] = {
+      "sync", "io_schedule", "folio", "wait_on_page", "lock_page", "buffer",  "bio",
+      "blk_", "rq_qos",      "wbt_",  "dirty_pages",  "writeback", "jbd2",    "transaction",
+      "xlog", "xfs_",        "btrfs", "swap",         "dio_",      "rpc_wait"};
+  const auto shows = [&wait](std::string_view sign) {
+    if (sign == "sync") return wait.syscall.find(sign) != std::string::npos;
+    return wait.wchan.find(sign) != std::string::npos;
+  };
+  return std::ranges::any_of(kSigns, shows);
 }
 
 }  // namespace
 
-bool ThreadWait::stopped() const {
-  return state == 'T' || state == 't' || wchan == "do_freezer_trap" || wchan == "__refrigerator";
+bool ThreadWait::stopped() const { return state == 'T' || state == 't' || IsInFreezer(wchan); }
+
+bool ThreadWait::IsWaitForWork() const {
+  constexpr std::string_view kStarts[] = {
+      "futex",           "epoll_", "poll",       "ppoll",  "select",
+      "pselect",         "read",   "recv",       "accept", "msgrcv",
+      "mq_timedreceive", "semop",  "semtimedop", "rt_sig", "pause"};
+  return std::ranges::any_of(kStarts,
+                             [this](std::string_view start) { return syscall.starts_with(start); });
 }
 
 const char* ThreadWait::StateName() const {
   if (stopped()) return "stopped";
-  if (state == 'D') return "disk_wait";
+  if (state == 'D') return IsForStorage(*this) ? "disk_wait" : "uninterruptible";
   return running() ? "running" : "sleeping";
 }
 

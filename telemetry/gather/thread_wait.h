@@ -15,11 +15,13 @@ namespace dwell::internal {
 struct ThreadWait {
   bool operator==(const ThreadWait&) const = default;
 
-  // "running", "sleeping", "disk_wait" or "stopped".
+  // "running", "sleeping", "disk_wait", "uninterruptible" or "stopped".
   const char* StateName() const;
   bool running() const { return state == 'R'; }
   // By a signal, a debugger or a cgroup's freezer.
   bool stopped() const;
+  // Whether the system call is one that threads wait for work in.
+  bool IsWaitForWork() const;
 
   // Such as "waiting on a futex"; empty if the kernel gave nothing to go by.
   std::string Phrase() const;
@@ -29,7 +31,13 @@ struct ThreadWait {
   std::string syscall;
   std::uint64_t address = 0;  // Where the call was made.
   std::string wchan;          // The kernel function that it sleeps in.
+  bool is_on_lock = false;    // Its futex is waited on as glibc's locks do.
 };
+
+// Whether a thread that sleeps in this kernel function is frozen.
+constexpr bool IsInFreezer(std::string_view wchan) {
+  return wchan == "do_freezer_trap" || wchan == "get_signal" || wchan == "__refrigerator";
+}
 
 // Empty without /proc, or if the thread has gone.
 std::optional<ThreadWait> ReadThreadWait(const Target& target, int tid);

@@ -89,15 +89,41 @@ void Baselines::CloseCounters(Track& track) noexcept {
   descriptors_left_ += counters_per_thread_;
 }
 
-// The oldest reading makes way. But a long event needs the two before its begin and the first two
-// after it, so then one from the middle goes. Returns the place for a new one.
-std::size_t Baselines::MakeRoom(Track& track, Tick keep_from) noexcept {
+// Returns the place for the next reading. Of a run in which nothing changed, only the two ends
+// stay. Otherwise the oldest makes way. But a long event needs the three before its begin, so then
+// the one goes that lies closest to its neighbours, unless it marks a change of bucket or of event.
+std::size_t Baselines::MakeRoom(Track& track, const Reading& next, Tick keep_from) noexcept {
+  const auto at = [&track](std::size_t age) -> const Reading& {
+    return track.readings[track.order[age]];
+  };
+  const auto is_like_next = [&next](const Reading& other) {
+    return other.state == next.state && other.position == next.position &&
+           std::ranges::equal(other.usage.values, next.usage.values);
+  };
+  if (track.size >= 2 && is_like_next(at(track.size - 1)) && is_like_next(at(track.size - 2)))
+    return track.order[track.size - 1];
   if (track.size < kKept) return track.order[track.size++];
-  const bool oldest_is_needed =
-      keep_from != kNoTick && track.readings[track.order[2]].at > keep_from;
-  auto* const evicted = track.order.begin() + (oldest_is_needed ? 4 : 0);
-  std::rotate(evicted, evicted + 1, track.order.end());
+
+  std::size_t evicted = 0;
+  Tick least_loss = UINT64_MAX;
+  for (std::size_t i = 4; keep_from != kNoTick && at(3).at > keep_from && i + 2 < kKept; ++i) {
+    Tick loss = at(i + 1).at - at(i - 1).at;
+    for (const Reading* other : {&at(i - 1), &at(i + 1)}) {
+      if (other->position != at(i).position)
+        loss *= other->position.depth != at(i).position.depth ? 64 : 4;
+    }
+    if (loss < least_loss) evicted = i;
+    least_loss = std::min(loss, least_loss);
+  }
+  std::rotate(track.order.begin() + evicted, track.order.begin() + evicted + 1, track.order.end());
   return track.order.back();
+}
+
+std::span<const Reading> Baselines::CopyReadings(std::size_t index,
+                                                 std::span<Reading, kKept> room) const noexcept {
+  const Track& track = tracks_[index];
+  for (std::size_t i = 0; i < track.size; ++i) room[i] = track.readings[track.order[i]];
+  return room.first(track.size);
 }
 
 bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
@@ -112,6 +138,7 @@ bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
                                                                   : Detail::kFreshState;
   if (!track.files.Read(last, detail, reading)) return true;
   reading.at = began;
+  reading.position = moment.position;
 
   // The reading above has shown that the thread belongs to its process.
   const bool opens = counters_per_thread_ > 0 && !moment.has_own_counters && !track.tried_counters;
@@ -143,7 +170,7 @@ bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
     track.usual.Add(*last, reading, setup_.counters().plan(), last_counts, &counts);
   }
   const bool first = last == nullptr;
-  const std::size_t place = MakeRoom(track, moment.keep_from);
+  const std::size_t place = MakeRoom(track, reading, moment.keep_from);
   track.readings[place] = reading;
   if (track.counters != nullptr) track.counters->readings[place] = counts;
   return opens || first;

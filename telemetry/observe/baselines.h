@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "telemetry/counters/usual_counts.h"
+#include "telemetry/diagnose/hold.h"
 #include "telemetry/observe/run_setup.h"
 #include "telemetry/observe/thread_files.h"
 #include "telemetry/os/mapped_array.h"
@@ -27,7 +28,7 @@ struct ThreadHistory {
 // All but HistoryOf is for the scanner, and never allocates.
 class Baselines {
  public:
-  static constexpr std::size_t kKept = 16;
+  static constexpr std::size_t kKept = 24;
 
   // What the scanner knows of a thread as it is read.
   struct Moment {
@@ -36,6 +37,7 @@ class Baselines {
     bool times_suffice = false;  // The event is not yet likely to need a record.
     std::uint64_t slow_events = 0;
     bool has_own_counters = false;
+    Position position{};
   };
 
   Baselines(const RunSetup& setup, RunState& state);
@@ -52,6 +54,10 @@ class Baselines {
   char StateOf(std::size_t index) const noexcept { return tracks_[index].state; }
   bool WaitsForCpu(std::size_t index) const noexcept { return tracks_[index].waits_for_cpu; }
   bool HasCounters(std::size_t index) const noexcept { return tracks_[index].counters != nullptr; }
+
+  // Copies the thread's readings into `room`, oldest first, and returns that part of it.
+  std::span<const Reading> CopyReadings(std::size_t index,
+                                        std::span<Reading, kKept> room) const noexcept;
 
   // For any thread. Empty if the index has gone to another thread since.
   ThreadHistory HistoryOf(int index, int tid) const;
@@ -85,7 +91,7 @@ class Baselines {
 
   void OpenCounters(Track& track) noexcept;
   void CloseCounters(Track& track) noexcept;
-  static std::size_t MakeRoom(Track& track, Tick keep_from) noexcept;
+  static std::size_t MakeRoom(Track& track, const Reading& next, Tick keep_from) noexcept;
   bool TakeDescriptors(int count) noexcept;
 
   const RunSetup& setup_;

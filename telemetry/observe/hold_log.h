@@ -19,10 +19,20 @@ class HoldLog {
     Tick total = 0;
     for (std::size_t i = 0; i < std::min(added_, holds_.size()); ++i) {
       const Hold& hold = holds_[i];
-      if (hold.to <= from || hold.from >= to) continue;
+      if (hold.to <= from || hold.from >= to || from >= to) continue;
       total += std::min(hold.ticks, std::min(hold.to, to) - std::max(hold.from, from));
     }
     return total;
+  }
+
+  // The same for the holds that ended within `slack` of `to`.
+  Tick TicksUntil(Tick from, Tick to, Tick slack) const {
+    for (std::size_t i = 0; i < std::min(added_, holds_.size()); ++i) {
+      const Hold& hold = holds_[i];
+      if (hold.to + slack >= to && hold.to <= to + slack)
+        return TicksWithin(std::max(from, hold.from), std::min(to, hold.to));
+    }
+    return 0;
   }
 
  private:

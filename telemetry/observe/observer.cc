@@ -84,8 +84,9 @@ void Observer::TakeOwnDescriptorTable() const {
 void Observer::Scan() {
   const Scanner::Findings findings = scanner_.Round();
   const std::int64_t now_ns = setup_->os.MonotonicNs();
-  const bool gathers = findings.for_gatherer || gatherer_.has_work() || now_ns >= gather_due_ns_ ||
-                       has_new_process_.exchange(false);
+  if (findings.any_stall_ended) gatherer_.NoteStall();
+  const bool gathers = findings.for_gatherer || findings.any_stall_ended || gatherer_.has_work() ||
+                       now_ns >= gather_due_ns_ || has_new_process_.exchange(false);
   if (gathers) {
     requested_round_.store(findings.round);
     gather_due_ns_ = now_ns + std::chrono::nanoseconds(ThrottleMeter::kFindAgainAfter).count();
@@ -123,6 +124,7 @@ void Observer::Poll() {
 void Observer::ScanLoop() {
   TakeOwnDescriptorTable();
   for (; !scanning_.stopping.load(); scanner_.Rest()) Scan();
+  scanner_.MakeBaselinesDue();
   Scan();  // For the readings after the last events.
   scanner_.Close();
 }
@@ -148,7 +150,7 @@ void Observer::ReportLoop() {
         reporter_.Round(CurrentProgress()), std::chrono::seconds(parked ? 10 : 1));
     reporter_wakeup_.Wait(setup_->capabilities.Limit(rest));
   }
-  if (!abandoned_.load()) reporter_.Finish(deadline_.load());
+  if (!abandoned_.load()) reporter_.Finish(deadline_.load(), stopping_tid_.load());
 }
 
 void Observer::WriteLoop() {
@@ -174,6 +176,7 @@ void Observer::ControlLoop() {
 
 bool Observer::Stop(steady_clock::time_point deadline) {
   deadline_.store(deadline);
+  stopping_tid_.store(setup_->os.ThreadId());
   // The parts ahead of the reporter get only some of the time, since the log matters more.
   const steady_clock::time_point early = deadline - (deadline - steady_clock::now()) * 3 / 4;
   const auto stop = [](Worker& worker, Wakeup& wakeup, steady_clock::time_point by) {
@@ -188,7 +191,7 @@ bool Observer::Stop(steady_clock::time_point deadline) {
   all_ended &= stop(gathering_, gatherer_wakeup_, early);
   all_ended &= stop(reporting_, reporter_wakeup_, deadline);
   if (started_ && !setup_->options.environment.threads)
-    reporter_.Finish(steady_clock::time_point::max());
+    reporter_.Finish(steady_clock::time_point::max(), stopping_tid_.load());
   stop(writing_, log_.wakeup(), deadline);
   abandoned_.store(true);
   return all_ended;

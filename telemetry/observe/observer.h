@@ -87,6 +87,7 @@ class Observer : public std::enable_shared_from_this<Observer> {
 
   bool started_ = false;
   std::atomic<std::chrono::steady_clock::time_point> deadline_{};
+  std::atomic<int> stopping_tid_{0};
   std::atomic<bool> abandoned_{false};  // Stop has returned.
   Wakeup gatherer_wakeup_;
   Wakeup reporter_wakeup_;

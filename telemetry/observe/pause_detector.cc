@@ -44,6 +44,11 @@ bool PauseDetector::AnyEventBegan(Tick from, Tick to) const noexcept {
   return any;
 }
 
+Tick PauseDetector::PausedUntil(Tick from, Tick to, Tick slack) const noexcept {
+  const MutexLock lock(mutex_);
+  return pauses_.TicksUntil(from, to, slack);
+}
+
 Tick PauseDetector::PausedTicks(Tick from, Tick to) const noexcept {
   const MutexLock lock(mutex_);
   return pauses_.TicksWithin(from, to);

@@ -18,7 +18,7 @@
 
 namespace dwell::internal {
 
-// All but PausedTicks is for the scanner.
+// All but PausedTicks and PausedUntil is for the scanner.
 class PauseDetector {
  public:
   PauseDetector(Os& os, Segment segment, TickRate rate) : os_(os), segment_(segment), rate_(rate) {}
@@ -31,6 +31,8 @@ class PauseDetector {
   void Close() noexcept { schedstat_.reset(); }
 
   Tick PausedTicks(Tick from, Tick to) const noexcept;
+  // The same for a pause that ended within `slack` of `to`.
+  Tick PausedUntil(Tick from, Tick to, Tick slack) const noexcept;
 
  private:
   // Notes a pause if the time since `from` was not all spent on a CPU or waiting for one.

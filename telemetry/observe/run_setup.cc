@@ -10,7 +10,10 @@ std::vector<DoubtfulCall> CallsNeeded(const Options& options, RunSetup::Place pl
   std::vector<DoubtfulCall> calls;
   if (options.environment.threads) calls = placement.CallsNeeded();
   if (options.pmu.enabled) calls.push_back(DoubtfulCall::kPerfEventOpen);
-  if (place == RunSetup::Place::kOutside) return calls;
+  if (place == RunSetup::Place::kOutside) {
+    calls.insert(calls.end(), {DoubtfulCall::kPidfdOpen, DoubtfulCall::kPidfdGetfd});
+    return calls;
+  }
   calls.push_back(DoubtfulCall::kProcessVmReadv);
   if (options.environment.threads) calls.push_back(DoubtfulCall::kCloseRange);
   if (options.environment.threads && HasCapabilities()) calls.push_back(DoubtfulCall::kCapset);

@@ -17,18 +17,24 @@ std::optional<RunningEvent> ReadRunningEvent(Segment segment, std::size_t thread
   const std::uint64_t seq =
       open != nullptr ? open->seq.load(std::memory_order_acquire) : 0;  // Pairs with OpenFrame.
   if (seq == 0) return std::nullopt;
-  const Tick begin = open->began_at();
+  const Tick begin = slot.loop.CountsFrom(open->began_at());
+  if (begin == kNoTick) return std::nullopt;
+  const Tick age_ticks = now > begin ? now - begin : 0;
   const SeriesId id = open->id();
-  const RunningEvent event{.process = SlotOwner::Process(slot.owner.load()),
-                           .thread_index = static_cast<int>(thread_index),
-                           .tid = slot.tid.load(),
-                           .seq = seq,
-                           .id = id,
-                           .begin = begin,
-                           .age_ticks = now > begin ? now - begin : 0,
-                           .threshold_ticks = segment.header().settings.ThresholdTicks(id),
-                           .open_bucket = BucketIn(open->open_cost),
-                           .last_lap = BucketIn(open->last_lap)};
+  const RunningEvent event{
+      .process = SlotOwner::Process(slot.owner.load()),
+      .thread_index = static_cast<int>(thread_index),
+      .tid = slot.tid.load(),
+      .seq = seq,
+      .id = id,
+      .begin = begin,
+      .age_ticks = age_ticks,
+      .own_age_ticks =
+          age_ticks - std::min(open->charged_ticks.load(std::memory_order_relaxed), age_ticks),
+      .threshold_ticks = segment.header().settings.ThresholdTicks(id),
+      .depth = depth,
+      .open_bucket = BucketIn(open->open_cost),
+      .last_lap = BucketIn(open->last_lap)};
   std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with CloseFrame.
   if (open->seq.load(std::memory_order_relaxed) != seq || open->orphaned_seq.load() == seq)
     return std::nullopt;
@@ -43,6 +49,25 @@ bool IsStillRunning(Segment segment, int thread_index, std::uint64_t seq) noexce
         [&](std::size_t /*depth*/, const RunningEvent& event) { running |= event.seq == seq; });
   }
   return running;
+}
+
+bool IsFoundIdle(Segment segment, const RunningEvent& event) noexcept {
+  const ThreadSlot* slot = segment.Thread(event.thread_index);
+  return slot != nullptr && slot->outermost.seq.load() == event.seq &&
+         slot->loop.CountsFrom(slot->outermost.began_at()) == kNoTick;
+}
+
+std::vector<TagText> ReadTags(Segment segment, const RunningEvent& event) {
+  ThreadSlot* slot = segment.Thread(event.thread_index);
+  const OpenEvent* open = slot != nullptr ? segment.FrameOf(*slot, event.depth) : nullptr;
+  if (open == nullptr) return {};
+  std::vector<TagText> tags;
+  const std::size_t count = open->tag_count.load(std::memory_order_acquire);  // Pairs with AddTag.
+  for (std::size_t i = 0; i < std::min(count, kMaxTags); ++i) {
+    if (const std::optional<TagText> tag = open->tags[i].Load()) tags.push_back(*tag);
+  }
+  if (open->seq.load() != event.seq) tags.clear();
+  return tags;
 }
 
 }  // namespace dwell::internal

@@ -4,6 +4,7 @@
 #define DWELL_TELEMETRY_OBSERVE_RUNNING_EVENT_H_
 
 #include <optional>
+#include <vector>
 
 #include "telemetry/segment/segment.h"
 
@@ -17,7 +18,9 @@ struct RunningEvent {
   SeriesId id{};
   Tick begin = kNoTick;
   Tick age_ticks = 0;
+  Tick own_age_ticks = 0;  // Less what slow events within it have answered for.
   Tick threshold_ticks = 0;
+  std::size_t depth = 0;
   std::optional<Bucket> open_bucket;
   std::optional<Bucket> last_lap;
 };
@@ -28,7 +31,7 @@ struct OverdueEvent {
   bool waits_for_cpu = false;  // Its thread is ready to run, but has hardly run of late.
 };
 
-// Empty if no event is open at this depth.
+// Empty if no event is open at this depth, or if it is a turn whose thread is parked and idle.
 std::optional<RunningEvent> ReadRunningEvent(Segment segment, std::size_t thread_index,
                                              ThreadSlot& slot, std::size_t depth,
                                              Tick now) noexcept;
@@ -46,6 +49,12 @@ void ForEachRunningEvent(Segment segment, std::size_t thread_index, ThreadSlot& 
 }
 
 bool IsStillRunning(Segment segment, int thread_index, std::uint64_t seq) noexcept;
+
+// Whether the event is still open, but has been found idle since it was read.
+bool IsFoundIdle(Segment segment, const RunningEvent& event) noexcept;
+
+// Empty if the event has ended. This one allocates.
+std::vector<TagText> ReadTags(Segment segment, const RunningEvent& event);
 
 }  // namespace dwell::internal
 

@@ -1,5 +1,7 @@
 #include "telemetry/observe/scanner.h"
 
+#include "telemetry/gather/parking_judge.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -15,6 +17,10 @@ constexpr Tick kParkAfter = 3000;
 constexpr Tick kQuietAfter = 1000;    // A thread without events for so long is read less often,
 constexpr Tick kQuietInterval = 100;  // as is one whose event has lasted for seconds.
 constexpr Tick kKeepAfterEnd = 200;   // The reporter has taken an event's readings by then.
+
+// Under `dwell run`, so few threads are read at every round however quiet they are. That places the
+// start of a stop, which only the readings show.
+constexpr std::size_t kFewThreads = 8;
 
 // A thread that was preempted just as the scanner parked begins its event unseen. So even a parked
 // scanner looks now and then.
@@ -74,6 +80,7 @@ Scanner::Watch* Scanner::Follow(std::size_t index, ThreadSlot& slot) noexcept {
     watch.generation = generation;
     watch.tid = tid;
     watch.has_baselines = tid != 0 && baselines_.Attach(index, pid, tid);
+    watch.gaps.Begin(slot);
     watch.active_at = active_at_ = now_;
     may_have_blocked_ = true;
   }
@@ -86,11 +93,18 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
   std::optional<RunningEvent> late;
   std::size_t late_depth = 0;
   bool in_long_event = false;
+  Position position{};
   ForEachRunningEvent(
       state_.segment, index, slot, now_, [&](std::size_t depth, const RunningEvent& event) {
         if (depth == 0) outermost = event;
+        const std::optional<Bucket> bucket = event.open_bucket ? event.open_bucket : event.last_lap;
+        position = {static_cast<std::uint8_t>(depth + 1),
+                    event.open_bucket ? Position::kInCost
+                    : bucket          ? Position::kAfterLap
+                                      : Position::kNoBucket,
+                    static_cast<std::uint8_t>(bucket ? Index(*bucket) : 0)};
         in_long_event |= event.age_ticks >= std::max(event.threshold_ticks / 8, ms_ / 2);
-        if (event.age_ticks < std::max(event.threshold_ticks / 2, ms_)) return;
+        if (event.own_age_ticks < std::max(event.threshold_ticks / 2, ms_)) return;
         late = event;
         late_depth = depth;
       });
@@ -101,7 +115,9 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
   Baselines::Moment& moment = watch.moment;
   const std::uint64_t slow_events = slot.slow_events.load(std::memory_order_relaxed);
   const bool has_ended = std::exchange(moment.slow_events, slow_events) != slow_events;
+  findings_.any_stall_ended |= has_ended;
   moment.in_long_event = in_long_event;
+  moment.position = position;
   // With more busy threads than CPUs, most are in a long event at any time, and few of those turn
   // out slow. An embedded thread reads the rest of its usage itself if one does.
   moment.times_suffice = setup_.place == RunSetup::Place::kEmbedded && !late && !has_ended;
@@ -123,19 +139,32 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
         if (for_long_events_.ticks <= 0) first_to_scan_ = index + 1;
       }
     }
-    // An embedded thread reads its own usage at the end, but not its counters.
+    // An embedded thread reads its own usage at the end, but not its counters, nor where it was.
     const bool needs_close_readings =
         setup_.place == RunSetup::Place::kOutside ||
-        (baselines_.HasCounters(index) && !baselines_.WaitsForCpu(index));
+        ((late || baselines_.HasCounters(index)) && !baselines_.WaitsForCpu(index));
     if (in_long_event && needs_close_readings && for_long_events_.ticks > 0) WakeWithin(gap_ticks);
   }
   if (late) Report(index, watch, late_depth, *late);
+  if (setup_.place == RunSetup::Place::kOutside) ScanLoop(slot, watch);
+}
+
+void Scanner::ScanLoop(const ThreadSlot& slot, Watch& watch) noexcept {
+  findings_.for_gatherer |= ParkingJudge::IsDue(state_.segment, slot, now_);
+  const Tick backlog_end = slot.loop.backlog.end.get();
+  findings_.for_reporter |= std::exchange(watch.backlog_end, backlog_end) != backlog_end;
 }
 
 void Scanner::ReadThread(std::size_t index, Watch& watch, Allowance& allowance) noexcept {
   const Tick began = Now();
   may_have_blocked_ |= baselines_.Read(index, watch.moment);
   watch.read_at = now_;
+  if (const ThreadSlot* slot = state_.segment.Thread(index)) {
+    const HeldEvent thread{SlotOwner::Process(slot->owner.load()), static_cast<int>(index),
+                           watch.tid, findings_.round};
+    if (watch.gaps.Look(thread, *slot, state_.segment, baselines_, pauses_, state_.rate, held))
+      findings_.for_reporter = findings_.any_stall_ended = true;
+  }
   // A reading that seems to take over 200 us was preempted.
   allowance.ticks -= static_cast<std::int64_t>(std::min(Now() - began, ms_ / 5));
 }
@@ -152,10 +181,10 @@ void Scanner::Report(std::size_t index, Watch& watch, std::size_t depth,
   }
   // Time that the whole process lost doesn't make one event stuck.
   const bool is_stuck =
-      event.age_ticks >= level.next_stuck_age_ticks &&
-      event.age_ticks - pauses_.PausedTicks(event.begin, now_) >= level.next_stuck_age_ticks;
+      event.own_age_ticks >= level.next_stuck_age_ticks &&
+      event.own_age_ticks - level.next_stuck_age_ticks >= pauses_.PausedTicks(event.begin, now_);
   if (is_stuck) {
-    level.next_stuck_age_ticks = std::max(2 * event.age_ticks, event.age_ticks);
+    level.next_stuck_age_ticks = std::max(2 * event.own_age_ticks, event.own_age_ticks);
     if (!stuck.Push({event, findings_.round, state})) ++stuck_dropped;
     findings_.for_reporter = true;
   }
@@ -181,11 +210,13 @@ void Scanner::Report(std::size_t index, Watch& watch, std::size_t depth,
 
 void Scanner::TakeBaselines() noexcept {
   baselines_at_ = now_;
+  const bool reads_all =
+      setup_.place == RunSetup::Place::kOutside && watches_.size() <= kFewThreads;
   for (std::size_t i = 0; i < watches_.size() && for_baselines_.ticks > 0; ++i) {
     const std::size_t index = next_baseline_++ % watches_.size();
     Watch& watch = watches_[index];
-    const bool is_quiet =
-        now_ - watch.active_at > kQuietAfter * ms_ && now_ - watch.read_at < kQuietInterval * ms_;
+    const bool is_quiet = !reads_all && now_ - watch.active_at > kQuietAfter * ms_ &&
+                          now_ - watch.read_at < kQuietInterval * ms_;
     if (watch.has_baselines && watch.read_at != now_ && !watch.moment.in_long_event && !is_quiet)
       ReadThread(index, watch, for_baselines_);
   }

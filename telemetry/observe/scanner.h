@@ -1,5 +1,6 @@
 // The observer's heartbeat. At each round it looks at every thread's slot, takes the baselines that
-// are due, and tells the gatherer and the reporter which events are overdue or stuck.
+// are due, and tells the gatherer and the reporter which events are overdue or stuck, or were held
+// up before they began.
 //
 // It allocates nothing, takes no lock of the host's, and writes to no log. So it keeps its beat
 // through a stall on the allocator's lock, a failed allocation or a blocked log, and time that it
@@ -13,6 +14,7 @@
 
 #include "telemetry/observe/baselines.h"
 #include "telemetry/observe/bounded_queue.h"
+#include "telemetry/observe/gap_watch.h"
 #include "telemetry/observe/pause_detector.h"
 #include "telemetry/observe/running_event.h"
 
@@ -35,12 +37,14 @@ class Scanner {
     std::uint64_t round = 0;
     bool for_gatherer = false;
     bool for_reporter = false;
+    bool any_stall_ended = false;
   };
 
   Scanner(const RunSetup& setup, RunState& state);
 
-  // These three are for the scanner's own thread.
+  // These four are for the scanner's own thread.
   Findings Round() noexcept;
+  void MakeBaselinesDue() noexcept { baselines_at_ = kNoTick; }
   // Sleeps until the next round is due. After some seconds with no event, an embedded scanner parks
   // until one begins.
   void Rest() noexcept;
@@ -50,6 +54,7 @@ class Scanner {
   const Baselines& baselines() const { return baselines_; }
   const PauseDetector& pauses() const { return pauses_; }
   BoundedQueue<OverdueEvent, 64> overdue;
+  HeldEvents held;
   BoundedQueue<StuckEvent, 128> stuck;
   std::atomic<std::uint64_t> stuck_dropped{0};  // For lack of room in that queue.
 
@@ -69,6 +74,8 @@ class Scanner {
     Tick read_at = kNoTick;
     Baselines::Moment moment;
     Tick keep_until = kNoTick;
+    GapWatch gaps;
+    Tick backlog_end = kNoTick;
     // The last event that the gatherer was told of, and when.
     std::uint64_t listed_seq = 0;
     Tick listed_age_ticks = 0;
@@ -90,6 +97,7 @@ class Scanner {
   // Null if the slot has no thread of a known process.
   Watch* Follow(std::size_t index, ThreadSlot& slot) noexcept;
   void Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept;
+  void ScanLoop(const ThreadSlot& slot, Watch& watch) noexcept;
   void ReadThread(std::size_t index, Watch& watch, Allowance& allowance) noexcept;
   void Report(std::size_t index, Watch& watch, std::size_t depth,
               const RunningEvent& event) noexcept;

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "telemetry/gather/target.h"
+#include "telemetry/gather/thread_wait.h"
 
 namespace dwell::internal {
 namespace {
@@ -68,16 +69,27 @@ void ThreadFiles::Close() noexcept {
   for (Descriptor& file : files_) file.Close();
 }
 
+Descriptor ThreadFiles::Open(const char* name) const noexcept {
+  char path[64];
+  pid_ == Target::kSelf ? std::snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid_, name)
+                        : std::snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid_, tid_, name);
+  return {static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)),
+          Purpose::kService};
+}
+
+// A thread in a frozen cgroup looks like a sleeping one, but for where it sleeps.
+bool ThreadFiles::IsFrozen() const noexcept {
+  char name[32];
+  const Descriptor file = Open("wchan");
+  const long size = file ? syscall(SYS_pread64, file.get(), name, sizeof name, 0) : 0;
+  return size > 0 && IsInFreezer({name, static_cast<std::size_t>(size)});
+}
+
 std::string_view ThreadFiles::ReadFile(File file, std::span<char> buffer) noexcept {
   Descriptor& open = files_[file];
   if (!open.IsStillOurs()) {
     const char* names[] = {"schedstat", "stat", has_sched_file_ ? "sched" : "status"};
-    char path[64];
-    pid_ == Target::kSelf
-        ? std::snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid_, names[file])
-        : std::snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid_, tid_, names[file]);
-    open = Descriptor(static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)),
-                      Purpose::kService);
+    open = Open(names[file]);
   }
   const long size = open ? syscall(SYS_pread64, open.get(), buffer.data(), buffer.size(), 0) : 0;
   if (!keep_open_ || size <= 0) open.Close();
@@ -105,6 +117,10 @@ void ThreadFiles::ReadStat(Reading& reading) noexcept {
   reading.state = line[0];
   SetIfKnown(reading.usage, Usage::kMinorFaults, NumberAt(line, 7));
   SetIfKnown(reading.usage, Usage::kMajorFaults, NumberAt(line, 9));
+  static const auto kKibPerPage = static_cast<std::uint64_t>(getpagesize()) / 1024;
+  SetIfKnown(reading.usage, Usage::kResidentKib, NumberAt(line, 21), kKibPerPage);
+  if (const std::optional<std::uint64_t> processor = NumberAt(line, 36))
+    reading.processor = static_cast<std::uint16_t>(*processor + 1);
   if (pid_ == Target::kSelf) return;
   SetIfKnown(reading.usage, Usage::kUserNs, NumberAt(line, 11), kNsPerUserTick);
   SetIfKnown(reading.usage, Usage::kKernelNs, NumberAt(line, 12), kNsPerUserTick);
@@ -149,8 +165,13 @@ bool ThreadFiles::Read(const Reading* last, Detail detail, Reading& reading) noe
       (own_process || unchanged(Usage::kRunqueueNs))) {
     reading = *last;
     if (detail == Detail::kFreshState && (last->state != 'R' || !own_process)) ReadStat(reading);
+    if (!own_process && (reading.state == 'S' || reading.state == 'D')) {
+      if (!is_frozen_) is_frozen_ = IsFrozen();
+      if (*is_frozen_) reading.state = 'T';
+    }
     return true;
   }
+  is_frozen_.reset();
   if (own_process) ReadSchedstat(usage);
   if (times_only) return true;
   if (own_process) ReadTickClocks(usage);

@@ -5,6 +5,7 @@
 #define DWELL_TELEMETRY_OBSERVE_THREAD_FILES_H_
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -34,7 +35,9 @@ class ThreadFiles {
  private:
   enum File : std::uint8_t { kSchedstat, kStat, kSwitches };
 
+  Descriptor Open(const char* name) const noexcept;
   std::string_view ReadFile(File file, std::span<char> buffer) noexcept;
+  bool IsFrozen() const noexcept;
   void ReadSchedstat(Usage& usage) noexcept;
   void ReadStat(Reading& reading) noexcept;
   void ReadSwitches(Usage& usage) noexcept;
@@ -43,7 +46,8 @@ class ThreadFiles {
   int pid_ = 0;
   int tid_ = 0;
   bool keep_open_ = false;
-  bool has_sched_file_ = true;  // Older kernels have it only with CONFIG_SCHED_DEBUG.
+  std::optional<bool> is_frozen_;  // Since the thread last ran.
+  bool has_sched_file_ = true;     // Older kernels have it only with CONFIG_SCHED_DEBUG.
   std::array<Descriptor, kFileCount> files_;
 };
 

@@ -33,6 +33,9 @@ constexpr CallInfo kCalls[AllowedCalls::kCount] = {
     {SYS_capset, "capset", "dwell's threads keep the capabilities that they began with"},
     {kCloseRangeCall, "close_range", "the observer's descriptors count against the daemon's"},
     {SYS_process_vm_readv, "process_vm_readv", "no source lines for costs in shared libraries"},
+    {kPidfdOpenCall, "pidfd_open", "the daemon's descriptors are out of reach"},
+    {kPidfdGetfdCall, "pidfd_getfd",
+     "a parked loop's time is unmeasured, unless it owes an answer"},
 };
 
 // Shared with the child, so that the parent learns how far it got.

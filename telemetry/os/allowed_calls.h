@@ -20,11 +20,17 @@ enum class DoubtfulCall : std::uint8_t {
   kCapset,
   kCloseRange,
   kProcessVmReadv,
+  kPidfdOpen,
+  kPidfdGetfd,
 };
+
+// Older headers lack these, which have the same numbers on every CPU.
+inline constexpr long kPidfdOpenCall = 434;
+inline constexpr long kPidfdGetfdCall = 438;
 
 class AllowedCalls {
  public:
-  static constexpr std::size_t kCount = 6;
+  static constexpr std::size_t kCount = 8;
 
   // Tries the calls in `wanted`, if the calling thread has a filter. No other call is allowed.
   static AllowedCalls Try(const std::vector<DoubtfulCall>& wanted);

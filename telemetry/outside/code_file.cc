@@ -9,6 +9,7 @@
 
 #include "telemetry/format/text.h"
 #include "telemetry/gather/modules.h"
+#include "telemetry/outside/runtime.h"
 
 namespace dwell::outside {
 namespace {
@@ -76,6 +77,13 @@ std::optional<std::uint64_t> CodeFile::BiasOf(const Mapping& mapping) const {
     }
   }
   return std::nullopt;
+}
+
+bool CodeFile::IsWrittenInGo() const {
+  const internal::MutexLock lock(mutex_);
+  std::size_t names = 0;
+  return elf_getshdrstrndx(elf_.get(), &names) == 0 && IsOfReasonableSize(elf_.get(), names) &&
+         HasGoSections(elf_.get());
 }
 
 std::string CodeFile::FunctionAt(std::uint64_t address) const {

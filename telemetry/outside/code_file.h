@@ -29,6 +29,8 @@ class CodeFile {
   const std::string& build_id() const { return build_id_; }
   // What to take off an address in the mapping, to get the one in the file.
   std::optional<std::uint64_t> BiasOf(const Mapping& mapping) const;
+  bool IsWrittenInGo() const;
+
   // Empty if no symbol holds the address.
   std::string FunctionAt(std::uint64_t address) const;
 

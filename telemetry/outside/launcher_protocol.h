@@ -11,6 +11,9 @@
 
 namespace dwell::outside {
 
+// As the observer's argument, it lets it use stderr for as long as the launcher is there.
+inline constexpr char kMayWarnArgument[] = "--may-warn";
+
 struct Greeting {
   char address[96];     // The value for ObserverAddress::kVariable; empty if it could not start.
   char warnings[2048];  // Lines for the user.

@@ -52,12 +52,15 @@ absl::Status Start(Service& service, Options& options, Launch launch) {
   return status.ok() ? service.Start(options, wrapped != nullptr ? wrapped : "", launch) : status;
 }
 
-[[noreturn]] void Main() {
+[[noreturn]] void Main(bool may_warn) {
   FitIntoLimits();
   internal::ClaimDescriptorTable();
   internal::Descriptor launcher(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
                                 internal::Purpose::kService);
 
+  internal::Descriptor terminal(
+      may_warn ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1,
+      internal::Purpose::kService);
   ObserverOs os;
   Options options{.environment = {.os = &os}};
   Service service;
@@ -72,11 +75,13 @@ absl::Status Start(Service& service, Options& options, Launch launch) {
   if (status.ok()) service.AddressText().copy(greeting.address, sizeof greeting.address - 1);
   send(launcher.get(), &greeting, sizeof greeting, MSG_NOSIGNAL);
 
-  if (status.ok()) service.Run(std::move(launcher));
+  if (status.ok()) service.Run(std::move(launcher), std::move(terminal));
   _exit(status.ok() ? 0 : 1);  // A thread may still be stuck in a write.
 }
 
 }  // namespace
 }  // namespace dwell::outside
 
-int main() { dwell::outside::Main(); }
+int main(int argc, char** argv) {
+  dwell::outside::Main(argc > 1 && std::string_view(argv[1]) == dwell::outside::kMayWarnArgument);
+}

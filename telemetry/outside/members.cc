@@ -85,6 +85,9 @@ void Members::Add(std::size_t index, int pid) {
 
   std::unique_ptr<OtherProcess> found =
       OtherProcess::Find(setup_.os, pid, shared_, launch_, code_files_);
+  if (setup_.allowed.Allows(internal::DoubtfulCall::kPidfdOpen) &&
+      setup_.allowed.Allows(internal::DoubtfulCall::kPidfdGetfd))
+    found->OpenPidfd();
   OtherProcess& target = *found;
   members_.emplace(index, Member{state_.processes.Add(index, std::move(identity), std::move(found)),
                                  target, Now()});
@@ -105,6 +108,7 @@ void Members::Add(std::size_t index, int pid) {
 }
 
 void Members::BeginEnding(Member& member, Tick now, bool ran_another_program) {
+  member.process->has_ended.store(true);
   Ending& ending = member.ending.emplace(Ending{now, ran_another_program});
   member.status_due = now + (ran_another_program ? 0 : state_.rate.Ticks(kTimeToReap));
   ForEachSlotOf(state_.segment, member.process->index(), [&](std::size_t index, ThreadSlot& slot) {

@@ -1,6 +1,8 @@
 #include "telemetry/outside/other_process.h"
+#include "telemetry/os/allowed_calls.h"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -70,6 +72,47 @@ DescriptorKind OtherProcess::KindOf(int fd) const {
   if (link.starts_with("pipe:")) return DescriptorKind::kPipe;
   if (link == "anon_inode:[eventpoll]") return DescriptorKind::kEpoll;
   return link.starts_with("anon_inode:") ? DescriptorKind::kEvent : DescriptorKind::kFile;
+}
+
+void OtherProcess::OpenPidfd() {
+  pidfd_ = {static_cast<int>(syscall(internal::kPidfdOpenCall, pid(), 0)),
+            internal::Purpose::kService};
+  if (Look() == State::kGone) pidfd_.Close();
+}
+
+bool OtherProcess::HasBlockedSignalPending(int tid) const {
+  const std::string status = ReadProcFile(fmt::format("task/{}/status", tid)).value_or("");
+  const auto mask = [&status](std::string_view key) {
+    const std::size_t at = status.find(key);
+    return at == status.npos ? UINT64_MAX
+                             : std::strtoull(status.c_str() + at + key.size(), nullptr, 16);
+  };
+  return ((mask("\nSigPnd:") | mask("\nShdPnd:")) & mask("\nSigBlk:")) != 0;
+}
+
+// It polls a copy of each, which takes no event and is closed at once.
+//
+// The exception is a signalfd within an epoll set. That is ready only for the process that has the
+// signal, so a poll from here would drop it from the set's ready list. The shim tells of those that
+// it sees made, and a pending signal gives any other away.
+std::optional<bool> OtherProcess::IsAnyReadable(std::span<const int> descriptors, bool are_epoll,
+                                                int tid) const {
+  if (!pidfd_ || (are_epoll && HasBlockedSignalPending(tid))) return std::nullopt;
+  for (const int fd : descriptors) {
+    // Another thread may have closed it, and a file that has taken its number is always ready.
+    const DescriptorKind kind = KindOf(fd);
+    if (kind == DescriptorKind::kUnknown) continue;
+    const int copy = static_cast<int>(syscall(internal::kPidfdGetfdCall, pidfd_.get(), fd, 0));
+    if (copy < 0 && errno != EBADF) return std::nullopt;
+    const bool is_as_expected =
+        copy >= 0 && (are_epoll ? kind == DescriptorKind::kEpoll : kind != DescriptorKind::kFile);
+    pollfd entry{copy, POLLIN, 0};
+    const bool is_ready =
+        is_as_expected && poll(&entry, 1, 0) == 1 && (entry.revents & POLLIN) != 0;
+    if (copy >= 0) close(copy);
+    if (is_ready) return true;
+  }
+  return false;
 }
 
 void OtherProcess::TakeModulesFrom(const std::vector<Mapping>& mappings) {

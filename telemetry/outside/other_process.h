@@ -24,6 +24,9 @@ class OtherProcess final : public internal::Target {
   OtherProcess(Os& os, int pid, std::uint64_t started_at, MemoryMap map, CodeFiles& files)
       : Target(os, pid), started_at_(started_at), map_(std::move(map)), files_(files) {}
 
+  // IsAnyReadable needs this. Call it before other threads have the object.
+  void OpenPidfd();
+
   // kReplaced is for a process that has run another program.
   State Look() const;
   // Then its records have no system calls and no names of functions.
@@ -31,6 +34,8 @@ class OtherProcess final : public internal::Target {
   internal::DescriptorKind KindOf(int fd) const;
 
   bool HasThread(int tid) const override;
+  std::optional<bool> IsAnyReadable(std::span<const int> descriptors, bool are_epoll,
+                                    int tid) const override;
   // Once the process has ended, it gives the last that it read.
   std::shared_ptr<const internal::ModuleMap> Modules() override;
   std::string FunctionAt(const internal::ModuleMap::Module& module, std::uint64_t offset) override;
@@ -38,7 +43,10 @@ class OtherProcess final : public internal::Target {
  private:
   void TakeModulesFrom(const std::vector<Mapping>& mappings) DWELL_REQUIRES(mutex_);
 
+  bool HasBlockedSignalPending(int tid) const;
+
   const std::uint64_t started_at_;
+  internal::Descriptor pidfd_;
   const MemoryMap map_;
   CodeFiles& files_;
 

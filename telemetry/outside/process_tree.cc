@@ -1,5 +1,12 @@
 #include "telemetry/outside/process_tree.h"
 
+#include <sys/syscall.h>
+
+#include <filesystem>
+
+#include "telemetry/os/real_os.h"
+#include "telemetry/outside/runtime.h"
+
 #include <algorithm>
 
 namespace dwell::outside {
@@ -14,6 +21,22 @@ constexpr auto kTimeToAttach = 100ms;
 constexpr auto kExamineEvery = 500ms;
 constexpr int kThreadsPerExamination = 32;
 constexpr std::size_t kMaxProcesses = 4096;
+
+// A server may take some seconds to reach its loop.
+constexpr int kExaminationsForUring = 20;
+
+// Many programs use io_uring only for files, so having one says too little.
+bool WaitsInUring(int pid) {
+  std::error_code error;
+  int looked_at = 0;
+  for (std::filesystem::directory_iterator task("/proc/" + std::to_string(pid) + "/task", error),
+       end;
+       !error && task != end && ++looked_at <= kThreadsPerExamination; task.increment(error)) {
+    const std::string call = internal::RealOs().ReadFile(task->path() / "syscall").value_or("");
+    if (call.starts_with(std::to_string(SYS_io_uring_enter) + " ")) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -40,14 +63,27 @@ void ProcessTree::Examine(int pid, const ProcessStat& stat, Process& process,
   for (const int child : ChildrenOf(pid)) {
     if (!processes_.contains(child)) Add(child);
   }
-  if (hooks_.is_member(pid) || stat.name == process.reported ||
-      (process.map && process.map->IsInUse()))
+  if (hooks_.is_member(pid) || stat.name == process.reported) return;
+  const auto report = [&](std::string_view why) {
+    process.reported = stat.name;
+    hooks_.on_unmeasured(pid, stat.name, std::string(why));
+  };
+  if (process.map && process.map->IsInUse()) {
+    if (++process.examinations <= kExaminationsForUring && WaitsInUring(pid))
+      report(kWhyUringIsUnseen);
     return;
+  }
+  process.examinations = 0;
 
   const MemoryMap& map = process.map.emplace(pid);
   const std::vector<Mapping> mappings = map.Read();
+  const auto program = std::ranges::find_if(mappings, &Mapping::is_code);
+  if (const auto file = program != mappings.end() ? code_files_.Open(pid, *program) : nullptr;
+      file && file->IsWrittenInGo())
+    return report(kWhyGoIsUnseen);
   if (std::any_of(mappings.begin(), mappings.end(),
                   [this](const Mapping& each) { return shared_.Is(each.device, each.inode); })) {
+    if (WaitsInUring(pid)) report(kWhyUringIsUnseen);
     return process.suspect.clear();
   }
   const bool was_refused = map.was_refused();
@@ -59,17 +95,14 @@ void ProcessTree::Examine(int pid, const ProcessStat& stat, Process& process,
     return;
   }
 
-  process.reported = stat.name;
   const bool has_shim = std::any_of(mappings.begin(), mappings.end(), [](const Mapping& each) {
     return each.path.find("/libdwell_shim") != std::string::npos;
   });
-  hooks_.on_unmeasured(
-      pid, stat.name,
-      was_refused ? "it has recorded nothing, and is closed to dwell, as a setuid program is"
-      : has_shim
-          ? "its shim could not attach: it has lost DWELL_OBSERVER, or has namespaces of its own"
-          : "the shim is not in it: it has lost LD_PRELOAD, cannot read the shim's file, or is "
-            "static or setuid");
+  report(was_refused ? "it has recorded nothing, and is closed to dwell, as a setuid program is"
+         : has_shim
+             ? "its shim could not attach: it has lost DWELL_OBSERVER, or has namespaces of its own"
+             : "the shim is not in it: it has lost LD_PRELOAD, cannot read the shim's file, or is "
+               "static or setuid");
 }
 
 void ProcessTree::Round() {

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 
+#include "telemetry/outside/code_file.h"
 #include "telemetry/outside/proc_files.h"
 #include "telemetry/outside/shared_segment.h"
 
@@ -42,12 +43,14 @@ class ProcessTree {
     std::optional<MemoryMap> map;  // Of the program that was last found to have the segment.
     std::string suspect;           // The program that was last found without it.
     std::string reported;
+    int examinations = 0;  // Since its map was read.
   };
 
   // Empty if it has ended, or never was of the service.
   std::optional<ProcessStat> StatOf(int pid, Process& process) const;
   void Examine(int pid, const ProcessStat& stat, Process& process, Clock::time_point now);
 
+  CodeFiles code_files_;
   const SharedSegment& shared_;
   const Launch launch_;
   const Hooks hooks_;

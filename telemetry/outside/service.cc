@@ -1,4 +1,5 @@
 #include "telemetry/outside/service.h"
+#include "telemetry/outside/runtime.h"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -93,6 +94,14 @@ Members::SocketNames Service::OpenControlSocket() {
 }
 
 void Service::TellOfUnmeasured(int pid, const std::string& program, const std::string& why) {
+  // Otherwise the user would wait for records that will never come. Once is enough.
+  if (pollfd room{launchers_stderr_.get(), POLLOUT, 0};
+      (why == kWhyGoIsUnseen || why == kWhyUringIsUnseen) && launchers_stderr_ &&
+      poll(&room, 1, 0) == 1) {
+    dprintf(room.fd, "dwell: %s (pid %d) is not measured: %s\n", format::Printable(program).c_str(),
+            pid, why.c_str());
+    launchers_stderr_.Close();
+  }
   if (!unmeasured_tokens_.Take(setup_->os.MonotonicNs()))
     return state_->processes.CountForOldest(format::HealthCounter::kLinesDropped);
   observer_->Request(
@@ -165,11 +174,13 @@ void Service::ReleaseLauncher() {
                                     launcher_))](Reporter& reporter) { reporter.Flush(deadline); });
 }
 
-void Service::Run(internal::Descriptor launcher) {
+void Service::Run(internal::Descriptor launcher, internal::Descriptor launchers_stderr) {
+  launchers_stderr_ = std::move(launchers_stderr);
   launcher_ = std::move(launcher);
   for (;;) {
     try {
       Wait();
+      if (!launcher_ || release_by_) launchers_stderr_.Close();
       Round();
       if (HasEnded()) break;
       if (release_by_ && (!members_->AnyEnding() || steady_clock::now() >= *release_by_))

@@ -24,8 +24,8 @@ class Service {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   // Returns when the last process has ended and the log is complete. `launcher` is the socket of
-  // launcher_protocol.h.
-  void Run(internal::Descriptor launcher);
+  // launcher_protocol.h, and `launchers_stderr` may be empty.
+  void Run(internal::Descriptor launcher, internal::Descriptor launchers_stderr);
 
  private:
   void ShareSettings(std::string_view wrapped) const;
@@ -50,6 +50,7 @@ class Service {
   internal::TokenBucket unmeasured_tokens_{/*burst=*/100, /*per_second=*/1};
 
   internal::Descriptor launcher_;
+  internal::Descriptor launchers_stderr_;
   bool awaits_program_ = true;
   // Set while the launcher waits for the log.
   std::optional<std::chrono::steady_clock::time_point> release_by_;

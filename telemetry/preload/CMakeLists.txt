@@ -1,12 +1,12 @@
 # What `dwell run` preloads. Locks and the allocator are wrapped only in the second library, so that
 # a daemon pays nothing for them unless they are asked for.
 add_library(dwell_wrappers OBJECT
-  calls.cc child_calls.cc descriptor_calls.cc fortified.cc stream_calls.cc vfork.cc waits.cc
-  wrapper.cc)
+  calls.cc child_calls.cc descriptor_calls.cc fortified.cc parking_calls.cc stream_calls.cc
+  vfork.cc waits.cc wrapper.cc)
 add_library(dwell_costly_wrappers OBJECT costly_calls.cc)
 # What is behind turn.h, with its own copy of the full path.
 add_library(dwell_shim_engine OBJECT
-  attach.cc cheap_calls.cc descriptor_kinds.cc process.cc this_thread.cc turn.cc
+  attach.cc cheap_calls.cc descriptor_kinds.cc loop.cc parking.cc process.cc this_thread.cc turn.cc
   ../record/overrun.cc ../record/recorder.cc ../record/series_writer.cc ../record/slots.cc
   ../record/waves.cc ../segment/segment.cc)
 foreach(part dwell_wrappers dwell_costly_wrappers dwell_shim_engine)

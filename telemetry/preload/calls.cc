@@ -16,21 +16,6 @@
 
 namespace dwell::preload {
 
-DWELL_WRAP(recv, (fd, buffer, size, flags), Timed(call, CallKind::kRecv));
-DWELL_WRAP(recvfrom, (fd, buffer, size, flags, address, length), Timed(call, CallKind::kRecv));
-DWELL_WRAP(__recv_chk, (fd, buffer, size, room, flags), Timed(call, CallKind::kRecv));
-DWELL_WRAP(__recvfrom_chk, (fd, buffer, size, room, flags, address, length),
-           Timed(call, CallKind::kRecv));
-
-DWELL_WRAP(send, (fd, buffer, size, flags), Timed(call, CallKind::kSend));
-DWELL_WRAP(sendto, (fd, buffer, size, flags, address, length), Timed(call, CallKind::kSend));
-DWELL_WRAP(sendmsg, (fd, message, flags), Timed(call, CallKind::kSend));
-DWELL_WRAP(sendmmsg, (fd, messages, count, flags), Timed(call, CallKind::kSend));
-DWELL_WRAP(sendfile, (to, from, offset, size), Timed(call, CallKind::kSend));
-DWELL_WRAP(sendfile64, (to, from, offset, size), Timed(call, CallKind::kSend));
-
-DWELL_WRAP(connect, (fd, address, length), Timed(call, CallKind::kConnect));
-
 DWELL_WRAP(getaddrinfo, (host, service, hints, found), Timed(call, CallKind::kResolve));
 DWELL_WRAP(gethostbyname, (host), Timed(call, CallKind::kResolve));
 DWELL_WRAP(getnameinfo, (address, length, host, host_size, service, service_size, flags),

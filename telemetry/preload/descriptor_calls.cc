@@ -16,31 +16,66 @@
 
 #include "telemetry/preload/fortified.h"
 #include "telemetry/preload/observer_address.h"
+#include "telemetry/preload/transfers.h"
 #include "telemetry/preload/wrapper.h"
 
 namespace dwell::preload {
 namespace {
 
-DWELL_INLINE auto Transfer(const auto& call, int fd, bool is_write) {
-  if (!InTurn()) return call();
-  CallStamp stamp;
-  BeginTransfer(stamp, fd, is_write, call.caller);
-  return ForwardAndEnd<EndCall>(call, stamp);
-}
-
 DWELL_INLINE int Open(const auto& call) {
   return Made(Timed(call, CallKind::kFileIo), DescriptorKind::kFile);
 }
 
-DWELL_INLINE int Accept(const auto& call) {
-  return Made(Timed(call, CallKind::kAccept), DescriptorKind::kSocket);
+// Like Made, these pass a call's result through.
+int With(int fd, DescriptorTrait trait, bool has_it) {
+  if (fd >= 0 && !in_vfork_child) SetTrait(fd, trait, has_it);
+  return fd;
+}
+
+// `type` has flags such as SOCK_NONBLOCK.
+int MadeSocket(int fd, int type) {
+  const int plain_type = type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC);
+  With(Made(fd, DescriptorKind::kSocket), DescriptorTrait::kNonblocking,
+       (type & SOCK_NONBLOCK) != 0);
+  return With(fd, DescriptorTrait::kDatagrams,
+              plain_type == SOCK_DGRAM || plain_type == SOCK_SEQPACKET);
+}
+
+// More connections may be waiting behind the one that it takes.
+DWELL_INLINE int Accept(const auto& call, int listener, int flags) {
+  if (!InTurn()) return MadeSocket(call(), flags);
+  CallStamp stamp;
+  BeginOnSocket(stamp, listener, CallKind::kAccept, call.caller);
+  const int fd = call();
+  EndRead(stamp, fd < 0 ? ReadResult::kFailed : ReadResult::kFull);
+  return MadeSocket(fd, flags);
+}
+
+DWELL_INLINE int Connect(const auto& call, int fd) {
+  With(fd, DescriptorTrait::kNoClient, true);
+  return Timed(call, CallKind::kConnect);
 }
 
 bool NeedsMode(int flags) { return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE; }
 
-// Like Made, these pass a call's result through.
-int MadePair(int result, const int* ends, DescriptorKind kind) {
-  for (int i = 0; result == 0 && i < 2; ++i) Made(ends[i], kind);
+int MadeSockets(int result, const int* ends, int type) {
+  for (int i = 0; result == 0 && i < 2; ++i) MadeSocket(ends[i], type);
+  return result;
+}
+
+// Where the ends are not neighbours, nothing will tell whether the pipe only wakes the process.
+int MadePipe(int result, const int* ends) {
+  if (result != 0) return result;
+  const bool are_neighbours = ends[1] == ends[0] + 1;
+  With(Made(ends[0], DescriptorKind::kPipe), DescriptorTrait::kNoClient, !are_neighbours);
+  With(Made(ends[1], DescriptorKind::kPipe), DescriptorTrait::kWritesToPrevious, are_neighbours);
+  return result;
+}
+
+int Controlled(int result, int fd, int command, void* argument) {
+  if (result == 0 && command == F_SETFL)
+    With(fd, DescriptorTrait::kNonblocking,
+         (reinterpret_cast<std::uintptr_t>(argument) & O_NONBLOCK) != 0);
   return result;
 }
 
@@ -85,14 +120,28 @@ DWELL_INLINE auto CloseRange(const auto& call, unsigned first, unsigned last, in
 
 }  // namespace
 
-DWELL_WRAP(read, (fd, buffer, size), Transfer(call, fd, /*is_write=*/false));
-DWELL_WRAP(readv, (fd, parts, count), Transfer(call, fd, /*is_write=*/false));
-DWELL_WRAP(__read_chk, (fd, buffer, size, room), Transfer(call, fd, /*is_write=*/false));
-DWELL_WRAP(write, (fd, buffer, size), Transfer(call, fd, /*is_write=*/true));
-DWELL_WRAP(writev, (fd, parts, count), Transfer(call, fd, /*is_write=*/true));
-DWELL_WRAP(recvmsg, (fd, message, flags), Received(Timed(call, CallKind::kRecv), message));
+DWELL_WRAP(read, (fd, buffer, size), Read(call, fd, size));
+DWELL_WRAP(readv, (fd, parts, count),
+           Read(call, fd, Parts{parts, static_cast<std::size_t>(count)}));
+DWELL_WRAP(__read_chk, (fd, buffer, size, room), Read(call, fd, size));
+DWELL_WRAP(write, (fd, buffer, size), Write(call, fd));
+DWELL_WRAP(writev, (fd, parts, count), Write(call, fd));
+
+DWELL_WRAP(recv, (fd, buffer, size, flags), Receive(call, fd, size));
+DWELL_WRAP(recvfrom, (fd, buffer, size, flags, address, length), Receive(call, fd, size));
+DWELL_WRAP(__recv_chk, (fd, buffer, size, room, flags), Receive(call, fd, size));
+DWELL_WRAP(__recvfrom_chk, (fd, buffer, size, room, flags, address, length),
+           Receive(call, fd, size));
+DWELL_WRAP(recvmsg, (fd, message, flags), Received(Receive(call, fd, message), message));
 DWELL_WRAP(recvmmsg, (fd, messages, count, flags, timeout),
-           Received(Timed(call, CallKind::kRecv), messages));
+           Received(Receive(call, fd, std::size_t{count}), messages));
+
+DWELL_WRAP(send, (fd, buffer, size, flags), Send(call, fd));
+DWELL_WRAP(sendto, (fd, buffer, size, flags, address, length), Send(call, fd));
+DWELL_WRAP(sendmsg, (fd, message, flags), Send(call, fd));
+DWELL_WRAP(sendmmsg, (fd, messages, count, flags), Send(call, fd));
+DWELL_WRAP(sendfile, (to, from, offset, size), Send(call, to));
+DWELL_WRAP(sendfile64, (to, from, offset, size), Send(call, to));
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define DWELL_WRAP_OPEN(name, parameters, ...)                       \
@@ -118,16 +167,16 @@ DWELL_WRAP(__openat64_2, (folder, path, flags), Open(call));
 DWELL_WRAP(creat, (path, mode), Open(call));
 DWELL_WRAP(creat64, (path, mode), Open(call));
 
-DWELL_WRAP(accept, (fd, address, length), Accept(call));
-DWELL_WRAP(accept4, (fd, address, length, flags), Accept(call));
-DWELL_WRAP(socket, (domain, type, protocol), Made(call(), DescriptorKind::kSocket));
-DWELL_WRAP(socketpair, (domain, type, protocol, ends),
-           MadePair(call(), ends, DescriptorKind::kSocket));
-DWELL_WRAP(pipe, (ends), MadePair(call(), ends, DescriptorKind::kPipe));
-DWELL_WRAP(pipe2, (ends, flags), MadePair(call(), ends, DescriptorKind::kPipe));
+DWELL_WRAP(accept, (fd, address, length), Accept(call, fd, 0));
+DWELL_WRAP(accept4, (fd, address, length, flags), Accept(call, fd, flags));
+DWELL_WRAP(connect, (fd, address, length), Connect(call, fd));
+DWELL_WRAP(socket, (domain, type, protocol), MadeSocket(call(), type));
+DWELL_WRAP(socketpair, (domain, type, protocol, ends), MadeSockets(call(), ends, type));
+DWELL_WRAP(pipe, (ends), MadePipe(call(), ends));
+DWELL_WRAP(pipe2, (ends, flags), MadePipe(call(), ends));
 DWELL_WRAP(eventfd, (count, flags), Made(call(), DescriptorKind::kEvent));
 DWELL_WRAP(timerfd_create, (clock, flags), Made(call(), DescriptorKind::kEvent));
-DWELL_WRAP(signalfd, (fd, signals, flags), Made(call(), DescriptorKind::kEvent));
+DWELL_WRAP(signalfd, (fd, signals, flags), (NoteSignalfd(), Made(call(), DescriptorKind::kEvent)));
 DWELL_WRAP(epoll_create, (size), Made(call(), DescriptorKind::kEpoll));
 DWELL_WRAP(epoll_create1, (flags), Made(call(), DescriptorKind::kEpoll));
 
@@ -136,17 +185,18 @@ DWELL_WRAP(dup2, (fd, copy), Copied(call(), fd));
 DWELL_WRAP(dup3, (fd, copy, flags), Copied(call(), fd));
 
 // The third argument is an int, a pointer or absent. libc too reads it as a pointer in every case.
-#define DWELL_WRAP_FCNTL(name)                                                             \
-  DWELL_FIND_NEXT(name, #name);                                                            \
-  DWELL_WRAP_BY_HAND(name, (int fd, int command, ...)->int) {                              \
-    va_list rest;                                                                          \
-    va_start(rest, command);                                                               \
-    void* argument = va_arg(rest, void*);                                                  \
-    va_end(rest);                                                                          \
-    if (command == kStandAsideCommand) StandAside();                                       \
-    const int result = DWELL_NEXT(name)(fd, command, argument);                            \
-    return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? Copied(result, fd) : result; \
-  }                                                                                        \
+#define DWELL_WRAP_FCNTL(name)                                                       \
+  DWELL_FIND_NEXT(name, #name);                                                      \
+  DWELL_WRAP_BY_HAND(name, (int fd, int command, ...)->int) {                        \
+    va_list rest;                                                                    \
+    va_start(rest, command);                                                         \
+    void* argument = va_arg(rest, void*);                                            \
+    va_end(rest);                                                                    \
+    if (command == kStandAsideCommand) StandAside();                                 \
+    const int result = DWELL_NEXT(name)(fd, command, argument);                      \
+    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC) return Copied(result, fd); \
+    return Controlled(result, fd, command, argument);                                \
+  }                                                                                  \
   static_assert(true)
 
 DWELL_WRAP_FCNTL(fcntl);

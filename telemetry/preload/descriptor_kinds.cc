@@ -10,14 +10,42 @@ namespace {
 
 // The kernel's default limit. Only the pages in use are resident.
 constexpr unsigned kRemembered = 1 << 20;
-constinit std::atomic<DescriptorKind> kinds[kRemembered] = {};
+constexpr unsigned kKindMask = 7;  // The other bits of an entry are its DescriptorTraits.
+constinit std::atomic<std::uint8_t> kinds[kRemembered] = {};
 constinit std::atomic<unsigned> highest_remembered{0};
+
+unsigned EntryOf(int fd) {
+  return static_cast<unsigned>(fd) < kRemembered ? kinds[fd].load(std::memory_order_relaxed) : 0;
+}
+
+void SetEntry(int fd, unsigned entry) {
+  const auto index = static_cast<unsigned>(fd);
+  if (index >= kRemembered) return;
+  kinds[index].store(static_cast<std::uint8_t>(entry), std::memory_order_relaxed);
+  unsigned highest = highest_remembered.load(std::memory_order_relaxed);
+  while (index > highest && !highest_remembered.compare_exchange_weak(highest, index)) {
+  }
+}
 
 }  // namespace
 
 DescriptorKind KindOf(int fd) noexcept {
-  return static_cast<unsigned>(fd) < kRemembered ? kinds[fd].load(std::memory_order_relaxed)
-                                                 : DescriptorKind::kUnknown;
+  return static_cast<DescriptorKind>(EntryOf(fd) & kKindMask);
+}
+
+bool HasTrait(int fd, DescriptorTrait trait) noexcept {
+  return (EntryOf(fd) & static_cast<unsigned>(trait)) != 0;
+}
+
+void SetTrait(int fd, DescriptorTrait trait, bool has_it) noexcept {
+  if (HasTrait(fd, trait) != has_it) SetEntry(fd, EntryOf(fd) ^ static_cast<unsigned>(trait));
+}
+
+bool WakesOwnProcess(int fd) noexcept {
+  if (!HasTrait(fd, DescriptorTrait::kWritesToPrevious) || KindOf(fd - 1) != DescriptorKind::kPipe)
+    return false;
+  SetTrait(fd - 1, DescriptorTrait::kNoClient, true);
+  return true;
 }
 
 DescriptorKind KindOrAsk(int fd) noexcept {
@@ -29,13 +57,8 @@ DescriptorKind KindOrAsk(int fd) noexcept {
 }
 
 void SetKind(int fd, DescriptorKind kind) noexcept {
-  const auto index = static_cast<unsigned>(fd);
   if (internal::ProcessSlot* process = OwnProcessSlot()) process->questions.Withdraw(fd);
-  if (index >= kRemembered) return;
-  kinds[index].store(kind, std::memory_order_relaxed);
-  unsigned highest = highest_remembered.load(std::memory_order_relaxed);
-  while (index > highest && !highest_remembered.compare_exchange_weak(highest, index)) {
-  }
+  SetEntry(fd, static_cast<unsigned>(kind));
 }
 
 void ForgetKinds(unsigned first, unsigned last) noexcept {
@@ -44,7 +67,7 @@ void ForgetKinds(unsigned first, unsigned last) noexcept {
                   : process->questions.Clear();
   }
   for (unsigned fd = first; fd <= std::min(last, highest_remembered.load()); ++fd) {
-    kinds[fd].store(DescriptorKind::kUnknown, std::memory_order_relaxed);
+    kinds[fd].store(0, std::memory_order_relaxed);
   }
 }
 

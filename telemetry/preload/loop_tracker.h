@@ -1,7 +1,8 @@
 // Tells the wait of a thread's event loop from a wait that one of its handlers makes.
 //
-// Nothing marks which is which, so it goes by where a wait is called from and how long it may last.
-// In doubt a wait is the loop's: a turn that is cut in two is better than idle time as a cost.
+// Nothing marks which is which, so it goes by where a wait is called from, what it waits on, and
+// how long it may last. In doubt a wait is the loop's: a turn that is cut in two is better than
+// idle time as a cost.
 
 #ifndef DWELL_TELEMETRY_PRELOAD_LOOP_TRACKER_H_
 #define DWELL_TELEMETRY_PRELOAD_LOOP_TRACKER_H_
@@ -9,29 +10,25 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "telemetry/preload/wait.h"
+
 namespace dwell::preload {
-
-inline constexpr std::int64_t kForever = INT64_MAX;
-
-struct Wait {
-  const void* caller = nullptr;
-  std::uintptr_t stack = 0;  // Lower is deeper.
-  bool is_epoll = false;
-  std::int64_t timeout_us = 0;
-};
 
 class LoopTracker {
  public:
   enum class Role : std::uint8_t {
     kLoop,     // It ends the turn.
     kHandler,  // It is part of the turn.
-    kNewLoop,  // What was taken for a handler's was the loop's, so the turn held idle time.
+    kNewLoop,  // What was taken for a handler's was the loop's, so the turn may hold idle time.
   };
 
-  Role Classify(const Wait& wait, bool in_turn, std::int64_t threshold_us) {
-    if (!in_turn || !MayBeAHandlers(wait, threshold_us)) return Adopt(wait, Role::kLoop);
+  // `is_missed` says that the loop has work ready, which this thread is keeping waiting.
+  Role Classify(const Wait& wait, bool in_turn, bool is_missed, std::int64_t threshold_us) {
+    if (!in_turn || !(IsNested(wait) || MayBeAHandlers(wait, threshold_us)))
+      return Adopt(wait, Role::kLoop);
+
     // A handler stops waiting after a while, and a loop never does.
-    if (IsTrusted(wait) ? timed_waits_ >= kMostTimedWaits
+    if (IsTrusted(wait) ? timed_waits_ >= kMostTimedWaits && !(is_missed && loop_.is_epoll())
                         : wait.caller == last_caller_ && wait.timeout_us > 0 &&
                               allowed_us_ >= threshold_us / 2) {
       return Adopt(wait, Role::kNewLoop);
@@ -39,7 +36,7 @@ class LoopTracker {
     if (++waits_ > kMostWaits) return Adopt(wait, Role::kNewLoop);
     last_caller_ = wait.caller;
     timed_waits_ += wait.timeout_us > 0 ? 1 : 0;
-    allowed_us_ += wait.timeout_us;
+    allowed_us_ += std::min(wait.timeout_us, threshold_us);
     return Role::kHandler;
   }
 
@@ -54,11 +51,21 @@ class LoopTracker {
 
   bool IsTrusted(const Wait& wait) const { return established() && wait.stack < loop_.stack; }
 
+  // A wait on other descriptors, below a loop that is sure. However long it may last, it is safe to
+  // take for a handler's, since it is then judged as parking. An epoll below a poll is more likely
+  // the real loop, after start-up.
+  bool IsNested(const Wait& wait) const {
+    if (!IsTrusted(wait) || wait.timeout_us == 0 || wait.is_sleep()) return false;
+    if (wait.is_epoll()) return loop_.is_epoll() && wait.epoll_fd != loop_.epoll_fd;
+    return wait.caller != loop_.caller;
+  }
+
   bool MayBeAHandlers(const Wait& wait, std::int64_t threshold_us) const {
     if (wait.timeout_us == kForever) return false;
     if (wait.caller == loop_.caller) return wait.timeout_us == 0 && wait.stack < loop_.stack;
-    const bool below_epoll = loop_.is_epoll && !wait.is_epoll;
+    const bool below_epoll = loop_.is_epoll() && !wait.is_epoll();
     if (wait.timeout_us == 0) return loop_.timeout_us > 0 || below_epoll;
+    if (wait.is_epoll() && wait.epoll_fd == loop_.epoll_fd) return false;
     if (IsTrusted(wait) && below_epoll && loop_.timeout_us > 0) return true;
     // Untrusted, it must be over before the scanner would call the turn stuck.
     return wait.timeout_us < loop_.timeout_us &&
@@ -76,9 +83,10 @@ class LoopTracker {
     return role;
   }
 
-  Wait loop_;  // With the longest timeout that it has had.
+  Wait loop_;  // With the longest timeout that it has had. Its lists are no longer valid.
   int turns_ = 0;
-  // The handlers' waits in this turn.
+
+  // The handlers' waits since the loop's last.
   const void* last_caller_ = nullptr;
   int waits_ = 0;
   int timed_waits_ = 0;

@@ -20,8 +20,9 @@ constexpr Bucket BucketOf(CallKind kind) noexcept {
 
 inline void AddNames(internal::NameTables& names) {
   names.events.Add("turn");
-  for (const std::string_view name : {"recv", "send", "file_io", "sync", "accept", "connect",
-                                      "resolve", "fork", "sleep", "poll", "lock", "alloc"}) {
+  for (const std::string_view name :
+       {"recv", "send", "file_io", "sync", "accept", "connect", "resolve", "fork", "sleep", "poll",
+        "lock", "alloc", "wait"}) {
     names.buckets.Add(name);
   }
 }

@@ -104,36 +104,41 @@ bool JoinThread() noexcept {
   }
   this_thread.id = internal::FindOrAddSeries(attachment.segment, *slot, 0, kTurn);
   this_thread.slot = slot;
+  slot->loop.id.set(0);
+  slot->loop.requests.ForgetSince(kNoTick);
   if (exit_key < kKeysInEveryThread) pthread_setspecific(exit_key, slot);
   return true;
 }
 
-void BeginTurn() noexcept {
+void BeginTurn(Tick now) noexcept {
   const internal::SharedSettings::Resource& settings =
       attachment.segment.header().settings.resources[0];
   if (settings.mode.load(std::memory_order_relaxed) == Mode::kOff) return;
-  Tick now = ReadClock();
   if (internal::ThreadSlot* slot = this_thread.slot) {
     if (slot->IsCheckDue(now, internal::Peek(settings.baseline_interval_ticks))) {
-      slot->checked_at.store(now);
+      const Tick began = ReadClock();
+      slot->checked_at.store(began);
       RecorderFor(*slot).Check(0, nullptr, /*woke_scanner=*/false);
-      now = ReadClock();
+      now += ReadClock() - began;
     }
+    slot->loop.is_in_doubt.set(0);
+    slot->loop.park.set(internal::LoopState::Park::kNone);
     internal::OpenFrame(*slot, slot->outermost, this_thread.id, kNoTick, now, /*trigger_at=*/0);
   } else {
     this_thread.slotless_begin = now;
     if (this_thread.turns_until_request > 0) --this_thread.turns_until_request;
   }
   this_thread.cheap_calls = 0;
+  this_thread.idle_ticks = 0;
   this_thread.in_turn = true;
 }
 
-void EndTurn() noexcept {
+void EndTurn(Tick now) noexcept {
   if (!std::exchange(this_thread.in_turn, false)) return;
-  const Tick now = ReadClock();
   internal::ThreadSlot* slot = this_thread.slot;
   if (slot == nullptr) return EndSlotlessTurn(now);
   if (sampled_calls.clock != nullptr) CountSampledCalls(slot->outermost);
+  this_thread.backlog.NoteTurn(*slot, now, ThresholdTicks());
   RecorderFor(*slot).End(slot->outermost, now);
 }
 

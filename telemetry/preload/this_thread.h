@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "telemetry/preload/backlog.h"
 #include "telemetry/preload/loop_tracker.h"
 #include "telemetry/preload/process.h"
 #include "telemetry/preload/turn.h"
@@ -28,6 +29,17 @@ struct ThisThread {
   unsigned cheap_calls;  // That were timed one by one in this turn.
   Tick sampled_until;    // On the coarse clock.
   LoopTracker loop;
+  bool shares_loop;
+  bool has_had_client;
+  int last_client;  // The descriptor that it last read a request from, since its loop's wait.
+  Tick idle_ticks;  // That were left out of this turn.
+  Tick nested_wait_ended_at;
+
+  // A long wait that has yet to bring any work.
+  internal::Gap gap;
+  int gap_waits_left;
+
+  Backlog backlog;
 };
 extern constinit DWELL_THREAD_LOCAL ThisThread this_thread;
 
@@ -36,6 +48,14 @@ DWELL_INLINE internal::OpenEvent* OpenTurn() noexcept {
   const bool open =
       this_thread.in_turn && this_thread.busy_at == 0 && this_thread.pid == MeasuredPid();
   return open && this_thread.slot != nullptr ? &this_thread.slot->outermost : nullptr;
+}
+
+DWELL_INLINE Tick TicksPerMs() noexcept {
+  return internal::Peek(attachment.segment.header().ticks_per_ms);
+}
+
+DWELL_INLINE Tick ThresholdTicks() noexcept {
+  return attachment.segment.header().settings.ThresholdTicks(this_thread.id);
 }
 
 // The fences keep the compiler from moving work out of its scope.
@@ -56,8 +76,8 @@ class Busy {
 
 // Gives the thread its slot, if it can. False if its process is not to be measured.
 bool JoinThread() noexcept;
-void BeginTurn() noexcept;
-void EndTurn() noexcept;
+void BeginTurn(Tick now) noexcept;
+void EndTurn(Tick now) noexcept;
 // Forgets the open turn, unmeasured.
 void DiscardTurn() noexcept;
 

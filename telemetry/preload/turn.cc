@@ -1,54 +1,64 @@
-// Divides a thread's time into turns of its loop, and a turn's time among its calls.
+// Divides a turn's time among its calls, and notes what they say about its clients.
 
 #include "telemetry/preload/turn.h"
 
-#include "dwell/internal/steps.h"
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "telemetry/preload/calls_in_turn.h"
 #include "telemetry/preload/descriptor_kinds.h"
-#include "telemetry/preload/names.h"
-#include "telemetry/preload/this_thread.h"
-#include "telemetry/segment/capture.h"
 
 namespace dwell::preload {
 namespace {
 
-using Role = CallStamp::Role;
-
-constexpr std::uintptr_t kLargestStack = 8 << 20;
+using internal::LoopState;
 
 CallKind KindOfTransfer(DescriptorKind kind, bool is_write) {
   if (kind != DescriptorKind::kSocket) return CallKind::kFileIo;
   return is_write ? CallKind::kSend : CallKind::kRecv;
 }
 
-// Whether this wait is a signal handler's, which has interrupted the shim. If the wait is further
-// up the same stack, the handler has jumped out instead, and the shim's code will never resume.
-bool InterruptsShim(const Wait& wait) {
-  if (DWELL_LIKELY(this_thread.busy_at == 0)) return false;
-  if (wait.stack - this_thread.busy_at > kLargestStack) return true;
-  RepairThread();
-  this_thread.busy_at = 0;
-  if (internal::ProcessSlot* process = OwnProcessSlot())
-    process->Count(format::HealthCounter::kAbandoned);
-  return false;
+DWELL_INLINE void EnterTransfer(CallStamp& stamp, int fd, DescriptorKind descriptor, CallKind kind,
+                                bool is_write, const void* caller) {
+  EnterCall(stamp, kind, caller, ReadClock());
+  stamp.fd = fd;
+  stamp.is_write = is_write;
+  stamp.descriptor = descriptor;
+  if (descriptor == DescriptorKind::kFile) return;
+
+  LoopState& loop = this_thread.slot->loop;
+  loop.holds_events.set(0);
+  if (!is_write) {
+    loop.park_descriptor.set(fd);
+    loop.parked_at.set(stamp.began_at);
+    loop.park.set(LoopState::Park::kRead);
+  } else if (descriptor == DescriptorKind::kSocket ||
+             (descriptor != DescriptorKind::kEvent && !WakesOwnProcess(fd) &&
+              fd != STDERR_FILENO)) {
+    loop.requests.NoteAnswer(fd);
+  }
 }
 
-// Ends the turn, unless the wait is a handler's.
-Role RoleOf(const Wait& wait) {
-  if (InterruptsShim(wait)) return Role::kUntimed;
-  const Busy busy;
-  if (!JoinThread()) return Role::kUntimed;
-  switch (this_thread.loop.Classify(wait, this_thread.in_turn,
-                                    attachment.settings.first_threshold_us)) {
-    case LoopTracker::Role::kHandler:
-      return Role::kCall;
-    case LoopTracker::Role::kLoop:
-      EndTurn();
-      break;
-    case LoopTracker::Role::kNewLoop:
-      DiscardTurn();
-      break;
-  }
-  return Role::kLoopsWait;
+// The observer has had time to say what the descriptor of a long call is.
+DWELL_INLINE void LearnKind(CallStamp& stamp) {
+  if (DWELL_LIKELY(stamp.descriptor != DescriptorKind::kUnknown)) return;
+  stamp.descriptor = KindOrAsk(stamp.fd);
+  stamp.kind = KindOfTransfer(stamp.descriptor, stamp.is_write);
+}
+
+// A thread that blocks on the client that it has just served has moved its loop into that read.
+// This needs no observer, so it holds however short the waits between requests are.
+bool WaitedForSameClient(const CallStamp& stamp, Tick now) {
+  const LoopState& loop = this_thread.slot->loop;
+  return stamp.fd == this_thread.last_client && now - stamp.began_at >= TicksPerMs() / 5 &&
+         !HasTrait(stamp.fd, DescriptorTrait::kNonblocking) && loop.HarmedSince() == kNoTick &&
+         !loop.OwesAnswer(this_thread.shares_loop, TicksPerMs());
+}
+
+bool IsClient(const CallStamp& stamp) {
+  if (stamp.kind == CallKind::kAccept || stamp.descriptor == DescriptorKind::kEvent) return false;
+  return !HasTrait(stamp.fd, DescriptorTrait::kNoClient);
 }
 
 }  // namespace
@@ -58,70 +68,93 @@ bool InTurn() noexcept {
 }
 
 void BeginCall(CallStamp& stamp, CallKind kind, const void* caller) noexcept {
-  stamp.role = Role::kUntimed;
-  internal::OpenEvent* turn = OpenTurn();
-  if (turn == nullptr) return;
-  const Busy busy;
-  const internal::OpenCost cost = internal::EnterCost(*turn, BucketOf(kind), ReadClock());
-  stamp = {.role = Role::kCall,
-           .kind = kind,
-           .outer_bucket = cost.outer_bucket,
-           .frame = turn,
-           .seq = cost.ticket.seq,
-           .unclaimed_ticks = cost.unclaimed_ticks,
-           .caller = caller};
+  InOpenTurn(stamp, [&] { EnterCall(stamp, kind, caller, ReadClock()); });
 }
 
 void EndCall(CallStamp& stamp) noexcept {
-  if (stamp.role == Role::kUntimed) return;
-  internal::OpenEvent* turn = OpenTurn();
-  if (turn != stamp.frame || !turn->Holds(stamp.seq)) return;
-  const Busy busy;
-  // The observer has had time to say what the descriptor of a long call is.
-  if (DWELL_UNLIKELY(stamp.role == Role::kUnknownTransfer))
-    stamp.kind = KindOfTransfer(KindOrAsk(stamp.fd), stamp.is_write);
-  const internal::OpenCost cost{{turn, stamp.seq},
-                                static_cast<std::uint32_t>(BucketOf(stamp.kind)),
-                                stamp.outer_bucket,
-                                stamp.unclaimed_ticks};
-  internal::LeaveCost(cost, internal::SiteOfCaller(stamp.caller), ReadClock());
+  InSameTurn(stamp, [&] { LeaveCall(stamp, ReadClock()); });
 }
 
 void BeginTransfer(CallStamp& stamp, int fd, bool is_write, const void* caller) noexcept {
-  const DescriptorKind kind = KindOrAsk(fd);
-  BeginCall(stamp, KindOfTransfer(kind, is_write), caller);
-  if (DWELL_LIKELY(kind != DescriptorKind::kUnknown) || stamp.role == Role::kUntimed) return;
-  stamp.role = Role::kUnknownTransfer;
-  stamp.fd = fd;
-  stamp.is_write = is_write;
+  const DescriptorKind descriptor = KindOrAsk(fd);
+  InOpenTurn(stamp, [&] {
+    EnterTransfer(stamp, fd, descriptor, KindOfTransfer(descriptor, is_write), is_write, caller);
+  });
+}
+
+void BeginOnSocket(CallStamp& stamp, int fd, CallKind kind, const void* caller) noexcept {
+  InOpenTurn(stamp, [&] {
+    EnterTransfer(stamp, fd, DescriptorKind::kSocket, kind, kind == CallKind::kSend, caller);
+  });
+}
+
+void EndWrite(CallStamp& stamp) noexcept {
+  InSameTurn(stamp, [&] {
+    LearnKind(stamp);
+    LeaveCall(stamp, ReadClock());
+  });
+}
+
+void EndRead(CallStamp& stamp, ReadResult result) noexcept {
+  InSameTurn(stamp, [&] {
+    LearnKind(stamp);
+    const Tick now = ReadClock();
+    internal::ThreadSlot& slot = *this_thread.slot;
+    LoopState& loop = slot.loop;
+    if (result == ReadResult::kFailed && errno == EAGAIN && !in_vfork_child)
+      SetTrait(stamp.fd, DescriptorTrait::kNonblocking, true);
+
+    if (DWELL_UNLIKELY(loop.idle_from.get() != kNoTick)) {
+      slot.outermost.open_cost.store(stamp.outer_bucket, std::memory_order_relaxed);
+      const bool stalled_since = loop.idle_until.get() != kNoTick;
+      ApplyObserversJudgement();
+      if (stalled_since && slot.outermost.Holds(stamp.seq)) LeaveCall(stamp, now);
+    } else if (stamp.descriptor != DescriptorKind::kFile && WaitedForSameClient(stamp, now)) {
+      loop.resumes.set(1);
+      TakeOutIdleTime(stamp.began_at, now, now);
+    } else {
+      LeaveCall(stamp, now);
+    }
+    loop.park.set(LoopState::Park::kNone);
+    if (stamp.descriptor == DescriptorKind::kFile) return;
+
+    const bool got_any = result >= ReadResult::kShort;
+    const bool may_have_more =
+        result == ReadResult::kFull || (got_any && HasTrait(stamp.fd, DescriptorTrait::kDatagrams));
+    this_thread.backlog.tracker().NoteRead(stamp.fd, got_any, may_have_more);
+    if (result == ReadResult::kEnd) loop.requests.Forget(stamp.fd);
+    if (!got_any || !IsClient(stamp)) return;
+    loop.requests.NoteRead(stamp.fd, stamp.descriptor != DescriptorKind::kSocket, now);
+    this_thread.last_client = stamp.fd;
+    this_thread.has_had_client = true;
+  });
 }
 
 void BeginClose(CallStamp& stamp, int fd, const void* caller) noexcept {
-  BeginCall(stamp, KindOfTransfer(KindOf(fd), /*is_write=*/true), caller);
+  InOpenTurn(stamp, [&] {
+    EnterCall(stamp, KindOfTransfer(KindOf(fd), /*is_write=*/true), caller, ReadClock());
+    if (in_vfork_child) return;
+    // The number may soon be some other descriptor's.
+    LoopState& loop = this_thread.slot->loop;
+    loop.requests.Forget(fd);
+    if (fd == this_thread.last_client) this_thread.last_client = -1;
+    for (std::size_t i = 0; i < loop.descriptor_count.get() && i < LoopState::kMaxDescriptors;
+         ++i) {
+      if (loop.descriptors[i].get() == fd) loop.descriptors[i].set(-1);
+    }
+  });
 }
 
 void BeginPark(CallStamp& stamp, const void* caller) noexcept {
-  if (attachment.settings.times_locks && this_thread.loop.established())
-    return BeginCall(stamp, CallKind::kLock, caller);
-  stamp.role = Role::kUntimed;
+  InOpenTurn(stamp, [&] { EnterPark(stamp, CallKind::kWait, caller); });
+  // Past the limits there is no slot to judge it in.
+  if (this_thread.slot != nullptr) return;
   const Busy busy;
-  EndTurn();
+  EndTurn(ReadClock());
 }
 
-void EndPark(CallStamp& stamp) noexcept { EndCall(stamp); }
-
-void BeginWait(CallStamp& stamp, const Wait& wait, CallKind kind_in_handler) noexcept {
-  stamp.role = RoleOf(wait);
-  if (stamp.role == Role::kCall) BeginCall(stamp, kind_in_handler, wait.caller);
-}
-
-void EndWait(CallStamp& stamp) noexcept {
-  if (stamp.role != Role::kLoopsWait) return EndCall(stamp);
-  if (this_thread.busy_at != 0) return;
-  const Busy busy;
-  if (!JoinThread()) return;
-  DiscardTurn();  // A signal handler that polled during the wait has left one open.
-  BeginTurn();
+void EndPark(CallStamp& stamp) noexcept {
+  InSameTurn(stamp, [&] { LeavePark(stamp); });
 }
 
 }  // namespace dwell::preload

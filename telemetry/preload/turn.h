@@ -38,21 +38,28 @@ enum class CallKind : std::uint8_t {
   kPoll,
   kLock,
   kAlloc,
+  kWait,
 };
 
-inline constexpr std::size_t kCallKindCount = static_cast<std::size_t>(CallKind::kAlloc) + 1;
+inline constexpr std::size_t kCallKindCount = static_cast<std::size_t>(CallKind::kWait) + 1;
+
+using internal::DescriptorKind;
 
 // The engine's notes on one call, on the wrapper's stack. A Begin gets it uninitialised.
 struct CallStamp {
-  enum class Role : std::uint8_t { kUntimed, kCall, kUnknownTransfer, kLoopsWait };
+  enum class Role : std::uint8_t { kUntimed, kCall, kPark, kLoopsWait };
 
   Role role;
   CallKind kind;
+  DescriptorKind descriptor;
   bool is_write;
+  bool is_in_doubt;
   int fd;
+  int room;  // For the events of a wait.
   std::uint32_t outer_bucket;
   const void* frame;
   std::uint64_t seq;
+  std::uint64_t began_at;
   std::uint64_t unclaimed_ticks;
   const void* caller;
 };
@@ -83,27 +90,45 @@ struct SampledCalls {
 extern constinit DWELL_THREAD_LOCAL SampledCalls sampled_calls;
 void EndSampledCall(CallKind kind, std::uint64_t began_at, const void* caller) noexcept;
 
-// kRecv or kSend on a socket, and otherwise kFileIo. Closing counts as a write. EndCall ends both.
+// kRecv or kSend on a socket, and otherwise kFileIo.
 void BeginTransfer(CallStamp& stamp, int fd, bool is_write, const void* caller) noexcept;
+// For a call that takes only a socket: kRecv, kSend or kAccept.
+void BeginOnSocket(CallStamp& stamp, int fd, CallKind kind, const void* caller) noexcept;
+
+// One of these ends either. Accepting is a read. With kFailed, errno is the call's.
+enum class ReadResult : std::uint8_t { kFailed, kEnd, kShort, kFull };
+void EndRead(CallStamp& stamp, ReadResult result) noexcept;
+void EndWrite(CallStamp& stamp) noexcept;
+
+// Closing counts as a write. EndCall ends it.
 void BeginClose(CallStamp& stamp, int fd, const void* caller) noexcept;
 
-// A call in which threads wait for work, such as pthread_cond_wait. It ends the turn.
+// A call in which a thread only waits, such as pthread_cond_wait. It may be idle or stalled.
 void BeginPark(CallStamp& stamp, const void* caller) noexcept;
 void EndPark(CallStamp& stamp) noexcept;
 
 // Around every epoll_wait, poll or select, in a turn or not. The loop's own wait ends one turn and
-// begins the next. A handler's is a call of `kind_in_handler`.
-struct Wait;  // In loop_tracker.h.
-void BeginWait(CallStamp& stamp, const Wait& wait, CallKind kind_in_handler) noexcept;
-void EndWait(CallStamp& stamp) noexcept;
+// begins the next. `ready` is the call's result.
+struct Wait;  // In wait.h.
+void BeginWait(CallStamp& stamp, const Wait& wait) noexcept;
+void EndWait(CallStamp& stamp, int ready) noexcept;
 
-using internal::DescriptorKind;
+enum class DescriptorTrait : std::uint8_t {
+  kNonblocking = 1 << 3,
+  kDatagrams = 1 << 4,         // A read takes one message, however many are waiting.
+  kNoClient = 1 << 5,          // The process connected it to a server, or uses it to wake itself.
+  kWritesToPrevious = 1 << 6,  // The end of a pipe whose other end has the number before.
+};
 
 // These come in a turn or not, but never from the child of a vfork, whose descriptors are its own.
 // No `fd` is negative, but it may be as high as INT_MAX, and `last` as high as UINT_MAX.
 DescriptorKind KindOf(int fd) noexcept;
-void SetKind(int fd, DescriptorKind kind) noexcept;
+void SetKind(int fd, DescriptorKind kind) noexcept;  // It clears the traits.
+void SetTrait(int fd, DescriptorTrait trait, bool has_it) noexcept;
 void ForgetKinds(unsigned first, unsigned last) noexcept;
+
+// The process has made a signalfd.
+void NoteSignalfd() noexcept;
 
 // The program embeds dwell, and so is not to be measured from outside too.
 void StandAside() noexcept;

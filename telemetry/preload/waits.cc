@@ -1,9 +1,7 @@
-// The calls in which a thread waits for work.
+// The calls in which a thread waits for descriptors.
 
 #include <gnu/libc-version.h>
 #include <poll.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <unistd.h>
@@ -14,7 +12,7 @@
 #include <ctime>
 
 #include "telemetry/preload/fortified.h"
-#include "telemetry/preload/loop_tracker.h"
+#include "telemetry/preload/wait.h"
 #include "telemetry/preload/wrapper.h"
 
 #if !__GLIBC_PREREQ(2, 35)
@@ -40,31 +38,30 @@ std::int64_t From(const timespec* time) {
   return From(&rounded);
 }
 
-DWELL_INLINE int WaitForEvents(const auto& call, bool is_epoll, std::int64_t timeout_us,
-                               CallKind kind_in_handler) {
+DWELL_INLINE int WaitForEvents(const auto& call, Wait wait) {
   if (in_vfork_child) return call();
+  wait.caller = call.caller;
+  wait.stack = reinterpret_cast<std::uintptr_t>(call.stack);
   CallStamp stamp;
-  BeginWait(stamp,
-            {call.caller, reinterpret_cast<std::uintptr_t>(call.stack), is_epoll, timeout_us},
-            kind_in_handler);
-  return ForwardAndEnd<EndWait>(call, stamp);
+  BeginWait(stamp, wait);
+  const int ready = call();
+  EndWait(stamp, ready);
+  return ready;
 }
 
-DWELL_INLINE int Epoll(const auto& call, std::int64_t timeout_us) {
-  return WaitForEvents(call, /*is_epoll=*/true, timeout_us, CallKind::kPoll);
+DWELL_INLINE int Epoll(const auto& call, int fd, int room, std::int64_t timeout_us) {
+  return WaitForEvents(call, {.timeout_us = timeout_us, .epoll_fd = fd, .count = room});
 }
 
-// With no descriptors, it is a way to sleep.
-DWELL_INLINE int Poll(const auto& call, nfds_t descriptors, std::int64_t timeout_us) {
-  return WaitForEvents(call, /*is_epoll=*/false, timeout_us,
-                       descriptors == 0 ? CallKind::kSleep : CallKind::kPoll);
+DWELL_INLINE int Poll(const auto& call, const pollfd* polled, nfds_t count,
+                      std::int64_t timeout_us) {
+  return WaitForEvents(call, {.timeout_us = timeout_us,
+                              .count = static_cast<int>(std::min<nfds_t>(count, INT32_MAX)),
+                              .polled = polled});
 }
 
-DWELL_INLINE int Park(const auto& call) {
-  if (!InTurn() || in_vfork_child) return call();
-  CallStamp stamp;
-  BeginPark(stamp, call.caller);
-  return ForwardAndEnd<EndPark>(call, stamp);
+DWELL_INLINE int Select(const auto& call, int count, const fd_set* reads, std::int64_t timeout_us) {
+  return WaitForEvents(call, {.timeout_us = timeout_us, .count = count, .selected = reads});
 }
 
 // glibc 2.34 lacks epoll_pwait2, and a dlsym that fails allocates a message for dlerror.
@@ -72,39 +69,27 @@ constinit Next next_epoll_pwait2("epoll_pwait2");
 bool HasEpollPwait2() { return strverscmp(gnu_get_libc_version(), "2.35") >= 0; }
 const bool found_epoll_pwait2 = HasEpollPwait2() && next_epoll_pwait2.Get() != nullptr;
 
-DWELL_INLINE int EpollIfInLibc(const auto& call, const timespec* timeout) {
-  if (found_epoll_pwait2 || HasEpollPwait2()) return Epoll(call, From(timeout));
+DWELL_INLINE int EpollIfInLibc(const auto& call, int fd, int room, const timespec* timeout) {
+  if (found_epoll_pwait2 || HasEpollPwait2()) return Epoll(call, fd, room, From(timeout));
   errno = ENOSYS;
   return -1;
 }
 
 }  // namespace
 
-DWELL_WRAP(epoll_wait, (fd, events, count, timeout_ms), Epoll(call, FromMs(timeout_ms)));
-DWELL_WRAP(epoll_pwait, (fd, events, count, timeout_ms, mask), Epoll(call, FromMs(timeout_ms)));
+DWELL_WRAP(epoll_wait, (fd, events, count, timeout_ms), Epoll(call, fd, count, FromMs(timeout_ms)));
+DWELL_WRAP(epoll_pwait, (fd, events, count, timeout_ms, mask),
+           Epoll(call, fd, count, FromMs(timeout_ms)));
 DWELL_WRAP_AS(epoll_pwait2, epoll_pwait2, "epoll_pwait2", (fd, events, count, timeout, mask),
-              EpollIfInLibc(call, timeout));
-DWELL_WRAP(poll, (fds, count, timeout_ms), Poll(call, count, FromMs(timeout_ms)));
-DWELL_WRAP(__poll_chk, (fds, count, timeout_ms, room), Poll(call, count, FromMs(timeout_ms)));
-DWELL_WRAP(ppoll, (fds, count, timeout, mask), Poll(call, count, From(timeout)));
-DWELL_WRAP(__ppoll_chk, (fds, count, timeout, mask, room), Poll(call, count, From(timeout)));
-DWELL_WRAP(select, (count, reads, writes, errors, timeout), Poll(call, count, From(timeout)));
-DWELL_WRAP(pselect, (count, reads, writes, errors, timeout, mask),
-           Poll(call, count, From(timeout)));
+              EpollIfInLibc(call, fd, count, timeout));
 
-DWELL_WRAP_VERSIONS(pthread_cond_wait, "GLIBC_2.2.5", "GLIBC_2.3.2", (condition, mutex),
-                    Park(call));
-DWELL_WRAP_VERSIONS(pthread_cond_timedwait, "GLIBC_2.2.5", "GLIBC_2.3.2",
-                    (condition, mutex, deadline), Park(call));
-DWELL_WRAP(pthread_cond_clockwait, (condition, mutex, clock, deadline), Park(call));
-DWELL_WRAP(pthread_join, (thread, result), Park(call));
-DWELL_WRAP(sem_wait, (semaphore), Park(call));
-DWELL_WRAP(sem_timedwait, (semaphore, deadline), Park(call));
-DWELL_WRAP(sem_clockwait, (semaphore, clock, deadline), Park(call));
-DWELL_WRAP(pause, (), Park(call));
-DWELL_WRAP(sigsuspend, (mask), Park(call));
-DWELL_WRAP(sigwait, (signals, number), Park(call));
-DWELL_WRAP(sigwaitinfo, (signals, info), Park(call));
-DWELL_WRAP(sigtimedwait, (signals, info, timeout), Park(call));
+DWELL_WRAP(poll, (fds, count, timeout_ms), Poll(call, fds, count, FromMs(timeout_ms)));
+DWELL_WRAP(__poll_chk, (fds, count, timeout_ms, room), Poll(call, fds, count, FromMs(timeout_ms)));
+DWELL_WRAP(ppoll, (fds, count, timeout, mask), Poll(call, fds, count, From(timeout)));
+DWELL_WRAP(__ppoll_chk, (fds, count, timeout, mask, room), Poll(call, fds, count, From(timeout)));
+DWELL_WRAP(select, (count, reads, writes, errors, timeout),
+           Select(call, count, reads, From(timeout)));
+DWELL_WRAP(pselect, (count, reads, writes, errors, timeout, mask),
+           Select(call, count, reads, From(timeout)));
 
 }  // namespace dwell::preload

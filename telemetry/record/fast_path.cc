@@ -7,6 +7,7 @@
 #include "dwell/event.h"
 #include "telemetry/record/frames.h"
 #include "telemetry/record/full_path.h"
+#include "telemetry/record/gaps.h"
 #include "telemetry/record/managers.h"
 #include "telemetry/record/this_thread.h"
 
@@ -42,7 +43,10 @@ DWELL_INLINE Ticket BeginQuickly(ThreadSlot& slot, ProfileManager& profile, Even
       slot.IsCheckDue(now, Managers::BaselineIntervalTicks(profile))) {
     return BeginInFull(profile, type, ready_at, nullptr, nullptr);
   }
-  const Tick trigger_at = (ready_at != kNoTick ? ready_at : now) + Managers::TriggerTicks(profile);
+  const Tick trigger_ticks = Managers::TriggerTicks(profile);
+  if (IsGapCheckDue(slot, now, trigger_ticks))
+    CheckGap(slot, &At(base, slot.history), now, trigger_ticks, ready_at == kNoTick);
+  const Tick trigger_at = (ready_at != kNoTick ? ready_at : now) + trigger_ticks;
   const Ticket ticket{&slot.outermost, OpenFrame(slot, slot.outermost, At(base, series).id,
                                                  ready_at, now, trigger_at)};
   SetInnermost(Clock::Word(ticket));
@@ -92,7 +96,7 @@ struct Bin {
 DWELL_INLINE void AddCounts(OpenEvent& event, CounterTotals& totals) {
   totals.used.store(Peek(totals.used) | event.used_counters, std::memory_order_relaxed);
   ForEachUsedCounter(event.used_counters, [&](std::size_t index) {
-    Increase(totals.amounts[index], event.counts[index]);
+    totals.Add(index, event.counts[index]);
     event.counts[index] = 0;
   });
   event.used_counters = 0;

@@ -18,7 +18,7 @@ DWELL_INLINE std::uint64_t OpenFrame(ThreadSlot& slot, OpenEvent& event, SeriesI
   event.cursor = began_at;
   event.ready_at = ready_at;
   event.trigger_at = trigger_at;
-  event.tag_count = 0;
+  event.tag_count.store(0, std::memory_order_relaxed);
   event.open_cost.store(kNoBucket, std::memory_order_relaxed);
   event.last_lap.store(kNoBucket, std::memory_order_relaxed);
   event.begin.store(began_at, std::memory_order_relaxed);
@@ -67,7 +67,8 @@ inline void ClearFrame(OpenEvent& event) noexcept {
   event.first_used = kNoBucket;
   ForEachUsedCounter(event.used_counters, [&event](std::size_t index) { event.counts[index] = 0; });
   event.used_counters = 0;
-  event.nested_ticks = 0;
+  event.nested_ticks = event.backdated_ticks = 0;
+  event.charged_ticks.store(0, std::memory_order_relaxed);
 }
 
 // The same for a frame whose thread stopped half way through changing it.

@@ -4,6 +4,7 @@
 
 #include "telemetry/format/text.h"
 #include "telemetry/record/frames.h"
+#include "telemetry/record/gaps.h"
 #include "telemetry/record/managers.h"
 #include "telemetry/record/recorder.h"
 #include "telemetry/record/run_services.h"
@@ -77,13 +78,20 @@ Ticket OpenEventIn(ProfileManager& profile, EventType type, Tick ready_at, const
     Check(resource, open, now);
     now = Now();
   }
-  if (began_at != nullptr) now = *began_at;
+  const Tick opened_at = std::exchange(now, began_at != nullptr ? *began_at : now);
   if (ready_at > now) {
     CountLoss(HealthCounter::kClockAnomalies);
     ready_at = kNoTick;
   }
   if (event == nullptr) return BeginSlotless(id, ready_at, now);
   this_thread.slot_on_cpu_ticks = use_cpu_ticks.load(std::memory_order_relaxed) ? slot : nullptr;
+  event->backdated_ticks = opened_at - std::min(now, opened_at);
+  event->charged_ticks.store(event->backdated_ticks, std::memory_order_relaxed);
+  if (const Tick threshold_ticks = this_thread.segment->header().settings.ThresholdTicks(id);
+      depth == 0 && IsGapCheckDue(*slot, now, threshold_ticks)) {
+    CheckGap(*slot, &this_thread.segment->HistoryOf(*slot, 0), now, threshold_ticks,
+             ready_at == kNoTick && event->backdated_ticks < threshold_ticks / 2);
+  }
   open = event;
   return {event, OpenFrame(*slot, *event, id, ready_at, now, /*trigger_at=*/0)};
 }
@@ -170,13 +178,13 @@ void AddTag(Ticket ticket, std::string_view key, std::string_view value) noexcep
     auto& event = static_cast<OpenEvent&>(*ticket.frame);
     key = format::CutAtCharacter(key, kMaxTagKeyBytes);
     value = format::CutAtCharacter(value, kMaxTagValueBytes);
-    OpenEvent::Tag* tag = std::find_if(
-        event.tags, event.tags + event.tag_count,
-        [key](const auto& old) { return std::string_view(old.key, old.key_size) == key; });
+    const std::size_t count = Peek(event.tag_count);
+    SharedTag* tag = std::find_if(event.tags, event.tags + count,
+                                  [key](const SharedTag& old) { return old.Peek().key() == key; });
     if (tag == std::end(event.tags)) return CountLoss(HealthCounter::kTagsDropped);
-    if (tag == event.tags + event.tag_count) ++event.tag_count;
-    tag->key_size = static_cast<std::uint8_t>(key.copy(tag->key, key.size()));
-    tag->value_size = static_cast<std::uint8_t>(value.copy(tag->value, value.size()));
+    tag->Store(TagText::Of(key, value));
+    // Pairs with the load in ReadTags.
+    if (tag == event.tags + count) event.tag_count.store(count + 1, std::memory_order_release);
   });
 }
 

@@ -109,7 +109,7 @@ bool Overrun::Capture() noexcept {
   }
   threshold_ticks_ = header.settings.ThresholdTicks(past_.id);
   const Tick total_ticks = delay_ticks() + past_.cost_ticks;
-  const bool slow = total_ticks > threshold_ticks_;
+  const bool slow = total_ticks - std::min(ChargedTicks(event_), total_ticks) > threshold_ticks_;
   const Tick profile_ticks = Peek(header.settings.profile_threshold_ticks);
   const bool profiled = header.settings.resources[past_.id.resource()].mode.load(
                             std::memory_order_relaxed) == Mode::kProfile &&
@@ -135,7 +135,7 @@ void Overrun::OfferSlow() noexcept {
   ThreadSlot& slot = recorder_.slot_;
   only_late_ = IsOnlyLate(delay_ticks(), past_.cost_ticks, threshold_ticks_);
   if (!only_late_) {
-    slot.waves.culprit = past_;
+    if (!IsHandedIn(event_, past_)) slot.waves.culprit = past_;
   } else if (!AddToWave(segment, slot, {event_.ready_at, past_})) {
     return Lose(&LossCounts::slow_folded);
   }
@@ -185,7 +185,7 @@ std::size_t Overrun::Measure(bool slow, Items& items) const noexcept {
                       if (slot.line != kLineOfAnAddress)
                         text_bytes += kMaxFileBytes + kMaxFunctionBytes;
                     });
-  const std::size_t tags = std::min<std::size_t>(event_.tag_count, kMaxTags);
+  const std::size_t tags = std::min<std::size_t>(Peek(event_.tag_count), kMaxTags);
   const std::size_t counters = recorder_.services_.CounterCount();
   const std::size_t wanted[] = {buckets,
                                 static_cast<std::size_t>(std::popcount(event_.used_counters)),
@@ -193,7 +193,7 @@ std::size_t Overrun::Measure(bool slow, Items& items) const noexcept {
                                 slow ? kRecentEvents : 0,
                                 counters,
                                 slow ? counters : 0,
-                                text_bytes + tags * sizeof(OpenEvent::Tag)};
+                                text_bytes + tags * sizeof(TagText)};
   static_assert(std::size(wanted) == CaptureHead::kSectionCount);
   std::size_t bytes = sizeof(CaptureHead);
   for (std::size_t i = 0; i < std::size(wanted); ++i) {
@@ -219,7 +219,12 @@ void Overrun::WriteHead(CaptureHead& head) const noexcept {
     head.parent_id = parent->id();
   }
   head.ready_at = event_.ready_at;
+  head.gap = slot.gaps.Before(past_.seq);
+  head.depth = static_cast<std::uint8_t>(event_.depth);
+  head.has_laps = event_.last_lap.load(std::memory_order_relaxed) != kNoBucket ? 1 : 0;
+  head.is_handed_in = IsHandedIn(event_, past_) ? 1 : 0;
   head.nested_ticks = event_.nested_ticks;
+  head.charged_ticks = ChargedTicks(event_);
   head.other_ticks = past_.end() - event_.cursor;
   head.threshold_ticks = threshold_ticks_;
   if (only_late_) head.lateness = slot.waves.lateness;
@@ -243,9 +248,9 @@ std::size_t Overrun::Write(const Items& items, char* bytes) const noexcept {
 
   auto* tags = reinterpret_cast<TagUse*>(start(CaptureHead::kTags));
   for (std::size_t i = 0; i < items[CaptureHead::kTags]; ++i) {
-    const OpenEvent::Tag& tag = event_.tags[i];
-    tags[i].key = text.Add({tag.key, std::min<std::size_t>(tag.key_size, sizeof tag.key)});
-    tags[i].value = text.Add({tag.value, std::min<std::size_t>(tag.value_size, sizeof tag.value)});
+    const TagText tag = event_.tags[i].Peek();
+    tags[i].key = text.Add(tag.key());
+    tags[i].value = text.Add(tag.value());
   }
   auto* buckets = reinterpret_cast<BucketUse*>(start(CaptureHead::kBuckets));
   std::size_t left = items[CaptureHead::kBuckets];

@@ -12,6 +12,17 @@ class Overrun {
   Overrun(Recorder& recorder, OpenEvent& event, const PastEvent& past) noexcept
       : recorder_(recorder), event_(event), past_(past) {}
 
+  // Whether the host gave most of the event's time afterwards, so that it may have passed anywhere.
+  static bool IsHandedIn(const OpenEvent& event, const PastEvent& past) noexcept {
+    return event.backdated_ticks > past.cost_ticks / 2;
+  }
+
+  // The time of the events nested in it that were slow. One stall is charged to the innermost
+  // alone.
+  static Tick ChargedTicks(const OpenEvent& event) noexcept {
+    return std::min(Peek(event.charged_ticks) - event.backdated_ticks, event.nested_ticks);
+  }
+
   // Hands over whatever records the event needs, or counts their loss. Returns whether it was slow.
   bool Capture() noexcept;
 

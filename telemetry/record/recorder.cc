@@ -85,7 +85,15 @@ void Recorder::End(OpenEvent& event, Tick ended_at) noexcept {
       ended_at - since >= Peek(header().settings.resources[past.id.resource()].trigger_ticks) &&
       header().run_number.load(std::memory_order_relaxed) != 0 &&
       Overrun(*this, event, past).Capture();
-  Remember(segment_.HistoryOf(slot_, past.seq), past);
+  // An event that was handed in kept this thread from nothing.
+  const bool ran_here = !Overrun::IsHandedIn(event, past);
+  Remember(segment_.HistoryOf(slot_, past.seq), ran_here ? past : PastEvent{});
+  if (event.depth == 0) {
+    slot_.full_path_ended_at = ended_at;
+    if (slot_.gaps.latest_seq() == past.seq) slot_.gaps.Keep(past);
+  }
+  const bool took_blame = slow && past.cost_ticks > header().settings.ThresholdTicks(past.id);
+  const Tick charged_ticks = took_blame ? past.cost_ticks : Overrun::ChargedTicks(event);
 
   bool measured = false;
   if (past.id.series()) {
@@ -101,6 +109,7 @@ void Recorder::End(OpenEvent& event, Tick ended_at) noexcept {
   if (OpenEvent* parent = ParentOf(event)) {
     parent->cursor += past.cost_ticks;
     parent->nested_ticks += past.cost_ticks;
+    Increase(parent->charged_ticks, charged_ticks);
     parent->trigger_at = 0;
   }
 }

@@ -43,9 +43,8 @@ class HalfWriter {
   void AddCounts(const Frame& frame) const {
     CounterTotals& totals = segment_.At(half_.counters.Peek());
     totals.used.store(Peek(totals.used) | frame.used_counters, std::memory_order_relaxed);
-    ForEachUsedCounter(frame.used_counters, [&](std::size_t index) {
-      Increase(totals.amounts[index], frame.counts[index]);
-    });
+    ForEachUsedCounter(frame.used_counters,
+                       [&](std::size_t index) { totals.Add(index, frame.counts[index]); });
   }
 
   SharedOffset<BinBlock>& BlockOf(std::size_t index, Tick ticks) const {

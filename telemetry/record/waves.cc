@@ -48,8 +48,10 @@ void BeginWave(Segment segment, ThreadSlot& slot, const LateEvent& late) {
   wave.lateness = {
       .first_seq = late.event.seq, .wave_ticks = late.delay_ticks(), .culprit = {}, .cause = 0};
 
+  // A slow event keeps the blame, although one that enclosed it ran for longer.
   PastEvent longest = wave.culprit;
-  for (std::size_t age = 1; age <= kRecentEvents; ++age) {
+  const bool is_to_blame = TicksInWait(longest, late) > late.delay_ticks() / 2;
+  for (std::size_t age = 1; age <= kRecentEvents && !is_to_blame; ++age) {
     const PastEvent other = RecentEvent(segment, slot, age);
     if (TicksInWait(other, late) > TicksInWait(longest, late)) longest = other;
   }

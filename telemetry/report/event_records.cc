@@ -1,13 +1,16 @@
 #include "telemetry/report/event_records.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "telemetry/format/text.h"
 #include "telemetry/report/event_metrics.h"
 
 namespace dwell::internal {
 namespace {
 
-void FillThread(const Accounting& time, format::ProfileRecord& record) {
+void FillThread(const Accounting& time, bool is_handed_in, format::ProfileRecord& record) {
   const auto part = [](const std::optional<Accounting::Part>& value) {
     return value ? std::optional<format::Us>(value->us) : std::nullopt;
   };
@@ -25,10 +28,23 @@ void FillThread(const Accounting& time, format::ProfileRecord& record) {
                    .voluntary_switches = count(Usage::kVoluntarySwitches),
                    .involuntary_switches = count(Usage::kInvoluntarySwitches)};
   if (!time.window_us) {
-    record.thread_missing = "not_read";
+    record.thread_missing = is_handed_in ? "handed_in" : "not_read";
   } else if (!time.cpu || !time.runqueue) {
     record.thread_missing = time.cpu ? "no_schedstat" : "no_cpu_clock";
   }
+}
+
+format::RankedCause RankedCauseOf(const PlacedCause& cause, const Capture& capture,
+                                  const Names& names) {
+  // In the orders of their enums.
+  constexpr std::string_view kPlaces[] = {"", "", format::kInNoBucket, format::kInNestedEvents,
+                                          format::kInDelay};
+  constexpr std::string_view kDetails[] = {"", "huge_pages", "from_disk", "steal", "interrupts"};
+  const Place& place = cause.place;
+  return {cause.verdict, cause.us,
+          place.kind == Place::Kind::kBucket ? names.Of(capture.buckets()[place.bucket].bucket)
+                                             : kPlaces[static_cast<std::size_t>(place.kind)],
+          kDetails[static_cast<std::size_t>(cause.detail)]};
 }
 
 format::Percentiles PercentilesOf(const Distribution& distribution) {
@@ -36,6 +52,15 @@ format::Percentiles PercentilesOf(const Distribution& distribution) {
 }
 
 }  // namespace
+
+std::string ReadableLine(std::string_view kind, const format::EventOrigin& event,
+                         const format::Named<std::string_view>& tags, std::string_view why) {
+  std::string text =
+      fmt::format("{} {} #{} (resource {}", kind, event.event,
+                  format::EventIdText(event.run, event.thread_index, event.seq), event.resource);
+  for (const auto& [key, value] : tags) text += fmt::format(", {}={}", key, value);
+  return fmt::format("{}): {}", text, why);
+}
 
 format::OtherEvent EventRecords::Other(const PastEvent& past) const {
   return {.seq = past.seq,
@@ -115,12 +140,13 @@ void EventRecords::FillEvent(const format::RunIdentity& run, const DiagnosedEven
   if (head.ready_at != kNoTick) record.delay_us = clock_.Us(head.delay_ticks());
   record.cost_us = clock_.Us(head.event.cost_ticks);
   FillParts(event.capture, record);
-  FillThread(event.measurement.cost, record);
+  FillThread(event.measurement.cost, head.is_handed_in != 0, record);
   FillCounters(event.measurement, record);
   record.verdict = event.diagnosis.verdict;
   if (event.diagnosis.worst_bucket)
     record.worst_bucket = names_.Of(event.diagnosis.worst_bucket->bucket);
   if (record.verdict == format::Verdict::kQueued) record.wave = WaveOf(event);
+  if (event.diagnosis.hold_cause) record.wave.cause = event.diagnosis.hold_cause;
 }
 
 format::ProfileRecord EventRecords::Profile(const format::RunIdentity& run,
@@ -140,9 +166,11 @@ format::SlowRecord EventRecords::Slow(const format::RunIdentity& run, const Slow
       record.buckets[i].second.caller = addresses.Of(caller);
   }
   const Diagnosis& diagnosis = slow.diagnosis;
+  for (const PlacedCause& cause : diagnosis.causes)
+    record.causes.push_back(RankedCauseOf(cause, slow.capture, names_));
   record.evidence = {.explained_us = diagnosis.explained_us,
-                     .paused_us = diagnosis.paused_us,
-                     .throttled_us = diagnosis.throttled_us};
+                     .paused_us = diagnosis.interference.paused_us,
+                     .throttled_us = diagnosis.interference.throttled_us};
   if (slow.delay_cause == format::DelayCause::kRunqueue)
     record.evidence.delay_runqueue_us = slow.delay_runqueue_us;
 

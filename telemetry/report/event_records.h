@@ -37,6 +37,10 @@ class EventRecords {
   const std::vector<CounterSetup::Counter> counters_;
 };
 
+// "slow put #9f3c51d2:2:912004 (resource 0, topic=a): ...". `dwell show --id` takes that id.
+std::string ReadableLine(std::string_view kind, const format::EventOrigin& event,
+                         const format::Named<std::string_view>& tags, std::string_view why);
+
 }  // namespace dwell::internal
 
 #endif  // DWELL_TELEMETRY_REPORT_EVENT_RECORDS_H_

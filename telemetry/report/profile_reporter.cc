@@ -2,7 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "telemetry/format/record_writer.h"
-#include "telemetry/report/slow_reporter.h"
+#include "telemetry/report/circumstances.h"
 
 namespace dwell::internal {
 namespace {
@@ -110,7 +110,7 @@ void ProfileReporter::Add() {
   const Measurement measurement = Measure(loaded_, no_history_, context_.setup.counters(), rate);
   const DiagnosedEvent event{
       loaded_, measurement,
-      Diagnose(loaded_, measurement.cost, InterferenceWith(head, context_), rate),
+      Diagnose(loaded_, measurement.cost, CircumstancesOf(loaded_, measurement, context_), rate),
       DelayCauseOf(head.lateness.cause)};
   if (!lines_.empty()) lines_ += '\n';
   format::RecordWriter(lines_).Line(records_.Profile(receipt_->process->run_identity(), event));

@@ -1,6 +1,7 @@
 #ifndef DWELL_TELEMETRY_REPORT_REPORT_CONTEXT_H_
 #define DWELL_TELEMETRY_REPORT_REPORT_CONTEXT_H_
 
+#include "telemetry/format/event_records.h"
 #include "telemetry/gather/gatherer.h"
 #include "telemetry/observe/scanner.h"
 #include "telemetry/report/loss_counter.h"
@@ -23,6 +24,15 @@ struct ReportContext {
   }
   void Say(std::string readable) const {
     log.Post({.lane = LogLane::kAccounts, .readable = std::move(readable)});
+  }
+
+  // Says in a record which evidence on the time between these two did not come.
+  void NoteMissing(format::Gathered& fields, bool gathered, Tick from, Tick to) const {
+    if (gathered && !gatherer.FailedWithin(from, to)) return;
+    const std::string_view why = gathered ? "no_memory" : "deadline";
+    if (!fields.wait) fields.missing.emplace_back("wait", why);
+    if (!fields.stacks) fields.missing.emplace_back("stacks", why);
+    fields.missing.emplace_back("cgroup", why);
   }
 
   const RunSetup& setup;

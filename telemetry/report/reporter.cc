@@ -31,7 +31,9 @@ std::uint64_t FaultsIn(const format::HealthCounts& health) {
 
 Reporter::Reporter(const ReportContext& context)
     : context_(context),
+      stuck_(context_),
       slow_(context_),
+      backlogs_(context_),
       profile_(context_),
       losses_(context_, slow_.runqueue_waves()),
       note_tokens_(kNoteBurst, kNotesPerSecond),
@@ -66,7 +68,9 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
 
   Attempt([&] { AnnounceProcesses(); });
   Attempt([&] { TakeNotes(); });
+  Attempt([&] { by(stuck_.Round(progress, now_ns).value_or(INT64_MAX)); });
   Attempt([&] { by(slow_.Round(progress, now_ns).value_or(INT64_MAX)); });
+  Attempt([&] { by(backlogs_.Round() ? now_ns + kRetryNs : INT64_MAX); });
   Attempt([&] { losses_.Collect(); });
   Attempt([&] {
     if (profile_.Round(/*all=*/!context_.log.has_thread()))
@@ -103,7 +107,7 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
   return std::chrono::nanoseconds(next_ns - now_ns);
 }
 
-void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
+void Reporter::Finish(std::chrono::steady_clock::time_point deadline, int stopping_tid) noexcept {
   const auto halfway = deadline - (deadline - std::chrono::steady_clock::now()) / 2;
   const std::int64_t now_ns = context_.setup.os.MonotonicNs();
   context_.clock.Synchronize();
@@ -112,11 +116,14 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline) noexcept {
   // Each failure uses up one item and counts it, so this comes to an end.
   while (!Attempt([&] {
     TakeNotes();
+    stuck_.Round({}, now_ns);
+    stuck_.Finish(stopping_tid);
     slow_.Round({}, now_ns);
     slow_.ReleaseWaiting(nullptr);
     slow_.Round({}, now_ns);
   })) {
   }
+  Attempt([&] { backlogs_.Finish(nullptr); });
   Attempt([&] {
     while (profile_.Round(/*all=*/false) && context_.log.WaitUntilEmpty(halfway) &&
            std::chrono::steady_clock::now() < halfway) {
@@ -265,6 +272,8 @@ void Reporter::WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bo
 // Those that wait for the rate limit are let through: one process's, or with null all.
 void Reporter::WriteAllCaptures(const WatchedProcess* waiting_of) {
   const std::int64_t now_ns = context_.setup.os.MonotonicNs();
+  stuck_.Round({}, now_ns);
+  backlogs_.Finish(waiting_of);
   slow_.Round({}, now_ns);
   slow_.ReleaseWaiting(waiting_of);
   slow_.Round({}, now_ns);

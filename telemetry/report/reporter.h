@@ -9,9 +9,11 @@
 #include <map>
 #include <vector>
 
+#include "telemetry/report/backlog_reporter.h"
 #include "telemetry/report/loss_reporter.h"
 #include "telemetry/report/profile_reporter.h"
 #include "telemetry/report/slow_reporter.h"
+#include "telemetry/report/stuck_reporter.h"
 
 namespace dwell::internal {
 
@@ -27,7 +29,7 @@ class Reporter {
 
   // Queues all that is left. If the log is behind, records of single events give way at half of the
   // time to `deadline`, so that the lines which account for them are written.
-  void Finish(std::chrono::steady_clock::time_point deadline) noexcept;
+  void Finish(std::chrono::steady_clock::time_point deadline, int stopping_tid) noexcept;
 
   // For any thread: has the next round call `task`.
   void Request(Task task);
@@ -68,7 +70,9 @@ class Reporter {
   void WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bool last);
 
   ReportContext context_;
+  StuckReporter stuck_;
   SlowReporter slow_;
+  BacklogReporter backlogs_;
   ProfileReporter profile_;
   LossReporter losses_;
   TokenBucket note_tokens_;

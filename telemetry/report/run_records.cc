@@ -84,6 +84,7 @@ format::SeriesFigures FiguresOf(const EventStats& stats, bool with_bins) {
   for (const auto& [name, distribution] : stats.spans)
     figures.spans.emplace_back(name, FiguresOf(distribution, with_bins));
   figures.counts.assign(stats.counts.begin(), stats.counts.end());
+  if (stats.unmeasured_us > 0) figures.unmeasured_us = stats.unmeasured_us;
   return figures;
 }
 
@@ -96,6 +97,8 @@ std::string HeaderLine(const RunSetup& setup, RunState& state, const WatchedProc
   format::HeaderRecord record;
   clock.Stamp(record, process.run_identity(), now);
   record.program = process.identity().program;
+  if (process.has_header.load()) record.continues = true;
+  if (setup.place == RunSetup::Place::kOutside) record.is_outside = true;
   record.dwell_version = DWELL_VERSION;
   record.monotonic_us = clock.MonotonicUs(now);
   record.clock = {setup.clock.source,

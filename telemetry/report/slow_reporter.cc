@@ -3,27 +3,18 @@
 #include <fmt/core.h>
 
 #include "telemetry/format/record_writer.h"
+#include "telemetry/report/circumstances.h"
 #include "telemetry/report/event_metrics.h"
 
 namespace dwell::internal {
 namespace {
 
 using format::DelayCause;
-using format::HealthCounter;
 
-constexpr int kStuckBurst = 64;
-constexpr int kStuckPerSecond = 4;
 // Past this many, records stop waiting for their evidence.
 constexpr std::size_t kMaxPending = 256;
 
 }  // namespace
-
-Interference InterferenceWith(const CaptureHead& head, const ReportContext& context) {
-  const Tick from = head.only_late() ? head.ready_at : head.event.begin;
-  const Tick to = head.only_late() ? head.event.begin : head.event.end();
-  return {context.scanner.pauses().PausedTicks(from, to),
-          context.gatherer.throttling().ThrottledTicks(head.process, from, to)};
-}
 
 SlowReporter::SlowReporter(ReportContext& context)
     : context_(context),
@@ -31,22 +22,13 @@ SlowReporter::SlowReporter(ReportContext& context)
       limiter_(
           context.setup.options.log.burst, context.setup.options.log.per_second,
           [this](Pending&& pending) { pending_.push_back(std::move(pending)); },
-          [](Pending&& pending) { pending.receipt.Suppressed(); }),
-      stuck_tokens_(kStuckBurst, kStuckPerSecond) {
+          [](Pending&& pending) { pending.receipt.Suppressed(); }) {
   loaded_.Reserve();
 }
 
 std::optional<std::int64_t> SlowReporter::Round(const Progress& progress, std::int64_t now_ns) {
-  TakeStuck(now_ns);
-  while (!pending_stuck_.empty()) {
-    const PendingStuck next = pending_stuck_.front();
-    const bool gathered = next.stuck.scan_round <= progress.gathered_round;
-    if (!gathered && now_ns < next.deadline_ns) break;
-    pending_stuck_.pop_front();
-    WriteStuck(next.stuck, gathered);
-  }
-
   TakeCaptures(progress, now_ns);
+  TakeHeld(now_ns);
   std::optional<std::int64_t> next_ns = limiter_.Release(now_ns);
   while (!pending_.empty()) {
     const bool gathered = pending_.front().capture.head().scan_round < progress.gathered_round ||
@@ -62,8 +44,6 @@ std::optional<std::int64_t> SlowReporter::Round(const Progress& progress, std::i
   };
   if (!pending_.empty())
     by(std::min(pending_.front().deadline_ns, now_ns + kEvidenceDeadlineNs / 10));
-  if (!pending_stuck_.empty())
-    by(std::min(pending_stuck_.front().deadline_ns, now_ns + kEvidenceDeadlineNs / 10));
   if (left_any_) by(now_ns + kEvidenceDeadlineNs / 10);
   return next_ns;
 }
@@ -101,7 +81,7 @@ void SlowReporter::TakeCaptures(const Progress& progress, std::int64_t now_ns) {
       const Intake intake = front.empty() ? Intake::kTooNew : Load(front, progress);
       if (intake == Intake::kTooNew) break;
       slot.slow_ring.Pop(front);
-      if (intake == Intake::kLoaded) Admit(now_ns);
+      if (intake == Intake::kLoaded) Admit(std::nullopt, now_ns);
     }
   });
   for (std::size_t box = 0; box < Mailboxes::kCount; ++box) {
@@ -109,51 +89,79 @@ void SlowReporter::TakeCaptures(const Progress& progress, std::int64_t now_ns) {
     segment.header().mailboxes.Open(box, [&](std::span<const char> bytes) {
       return (intake = Load(bytes, progress)) != Intake::kTooNew;
     });
-    if (intake == Intake::kLoaded) Admit(now_ns);
+    if (intake == Intake::kLoaded) Admit(std::nullopt, now_ns);
   }
 }
 
-void SlowReporter::Admit(std::int64_t now_ns) {
+// Their threads kept no buckets for them, so each gets a capture with a head alone.
+void SlowReporter::TakeHeld(std::int64_t now_ns) {
+  for (const HeldEvent& held : context_.scanner.held.TakeAll(held_batch_)) {
+    const bool is_slow =
+        held.hold.TicksWithin(held.gap) + held.event.cost_ticks > held.threshold_ticks;
+    context_.state.statistics.AddFound(
+        held.process, held.event.id,
+        {.slow = is_slow ? 1U : 0U, .unmeasured_ticks = is_slow ? 0 : held.hold.unplaced_ticks});
+    CaptureHead head{};
+    head.process = static_cast<std::uint16_t>(held.process);
+    head.scan_round = held.scan_round - 1;
+    head.thread_index = held.thread_index;
+    head.tid = held.tid;
+    head.event = held.event;
+    head.gap = held.gap;
+    head.other_ticks = held.event.cost_ticks;
+    head.threshold_ticks = held.threshold_ticks;
+    if (is_slow && loaded_.Load({reinterpret_cast<const char*>(&head), sizeof head}))
+      Admit(held.hold, now_ns);
+  }
+}
+
+std::optional<Hold> SlowReporter::FindHold(const ThreadHistory& history) const {
+  const CaptureHead& head = loaded_.head();
+  if (head.ready_at != kNoTick || head.gap.to == kNoTick) return std::nullopt;
+  const Hold hold =
+      HoldBefore(head.gap, history.readings, context_.scanner.pauses(), context_.state.rate);
+  // A shorter one cannot be told from the waits for a CPU that the event itself began with.
+  return hold.TicksWithin(head.gap) >= head.threshold_ticks / 2 ? std::optional(hold)
+                                                                : std::nullopt;
+}
+
+void SlowReporter::Admit(std::optional<Hold> hold, std::int64_t now_ns) {
   const CaptureHead& head = loaded_.head();
   std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(head.process);
   if (process == nullptr) return;
   SlowEventReceipt receipt(context_.losses, std::move(process), head.event.id);
   const bool leads_wave = head.only_late() && head.lateness.first_seq == head.event.seq;
-  if (!leads_wave && !limiter_.WouldAccept(head.event.cost_ticks)) return receipt.Suppressed();
+  const Tick at_most_ticks = head.event.cost_ticks + (head.gap.to - head.gap.from);
+  if (!leads_wave && !limiter_.WouldAccept(at_most_ticks)) return receipt.Suppressed();
 
+  const ThreadHistory history = context_.scanner.baselines().HistoryOf(head.thread_index, head.tid);
   Measurement measurement =
-      Measure(loaded_, context_.scanner.baselines().HistoryOf(head.thread_index, head.tid),
-              context_.setup.counters(), context_.state.rate);
+      Measure(loaded_, history, context_.setup.counters(), context_.state.rate);
+  if (!hold) hold = FindHold(history);
+  if (hold) loaded_.SetDelay(hold->TicksWithin(head.gap));
   if (leads_wave && DelayCauseOf(head.lateness.cause) != DelayCause::kBehindEvent &&
       measurement.delay_runqueue_us > context_.state.rate.Us(head.delay_ticks()) / 2) {
     runqueue_waves_.Add({head.thread_index, head.event.seq}, measurement.delay_runqueue_us);
   }
   limiter_.Offer(
-      {std::move(receipt), loaded_, std::move(measurement), now_ns + kEvidenceDeadlineNs},
-      head.event.cost_ticks, now_ns);
+      {std::move(receipt), loaded_, std::move(measurement), hold, now_ns + kEvidenceDeadlineNs},
+      head.event.cost_ticks + (hold ? head.delay_ticks() : 0), now_ns);
 }
 
-void SlowReporter::TakeStuck(std::int64_t now_ns) {
-  for (const StuckEvent& stuck : context_.scanner.stuck.TakeAll(stuck_batch_)) {
-    try {
-      if (stuck_tokens_.Take(now_ns)) {
-        pending_stuck_.push_back({stuck, now_ns + kEvidenceDeadlineNs});
-        continue;
-      }
-    } catch (const std::bad_alloc&) {
-      // It is counted like one past the rate limit.
-    }
-    if (const auto process = context_.state.processes.Find(stuck.event.process))
-      process->Count(HealthCounter::kLinesDropped);
-  }
-}
-
-void SlowReporter::NoteMissing(format::Gathered& fields, bool gathered, Tick from, Tick to) const {
-  if (gathered && !context_.gatherer.FailedWithin(from, to)) return;
-  const std::string_view why = gathered ? "no_memory" : "deadline";
-  if (!fields.wait) fields.missing.emplace_back("wait", why);
-  if (!fields.stacks) fields.missing.emplace_back("stacks", why);
-  fields.missing.emplace_back("cgroup", why);
+// A thread knows only of its own events. Where none explains a wave, the observer may.
+DelayCause SlowReporter::CauseOfWave(const SlowEvent& slow) {
+  const CaptureHead& head = slow.capture.head();
+  const DelayCause own = DelayCauseOf(head.lateness.cause);
+  if (slow.diagnosis.verdict != format::Verdict::kQueued || own == DelayCause::kBehindEvent)
+    return own;
+  const Interference& around = slow.diagnosis.interference;
+  const double half_delay_us = context_.state.rate.Us(head.delay_ticks()) / 2;
+  const bool was_paused = around.paused_us > half_delay_us;
+  if (around.throttled_us > half_delay_us &&
+      (slow.delay_runqueue_us > 0 || was_paused || own == DelayCause::kUnknown))
+    return DelayCause::kThrottled;
+  if (slow.delay_runqueue_us > 0) return DelayCause::kRunqueue;
+  return was_paused ? DelayCause::kPaused : own;
 }
 
 void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
@@ -165,41 +173,40 @@ void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
   Evidence evidence = context_.gatherer.evidence().Take({head.thread_index, head.event.seq});
   evidence.ConfirmSamples(context_.clock.MonotonicNs(head.event.end()));
   const std::optional<ThreadWait> wait = evidence.CommonestWait();
-  Interference interference = InterferenceWith(head, context_);
+  Circumstances around = CircumstancesOf(capture, pending.measurement, context_);
+  around.hold = pending.hold;
   // A frozen thread looks like a sleeping one, but for where it sleeps.
-  if (wait && wait->stopped() && wait->state != 'T' && !head.only_late())
-    interference.paused_ticks = head.event.cost_ticks;
+  if (wait && wait->stopped() && wait->state != 'T')
+    around.in_cost.paused_us = state.rate.Us(head.event.cost_ticks);
 
   SlowEvent slow{{capture, pending.measurement,
-                  Diagnose(capture, pending.measurement.cost, interference, state.rate)},
+                  Diagnose(capture, pending.measurement.cost, around, state.rate)},
                  std::move(evidence),
-                 state.statistics.ReadLifetime(process->index(), head.event.id),
-                 ""};
+                 state.statistics.ReadLifetime(process->index(), head.event.id)};
   slow.delay_runqueue_us = runqueue_waves_.RunqueueUs({head.thread_index, head.lateness.first_seq});
-  slow.delay_cause =
-      slow.delay_runqueue_us > 0 ? DelayCause::kRunqueue : DelayCauseOf(head.lateness.cause);
-  CodeAddresses addresses(process->target());
-  if (const auto& worst = slow.diagnosis.worst_bucket; worst && worst->caller != 0)
-    slow.caller = addresses.Describe(worst->caller);
+  slow.delay_cause = CauseOfWave(slow);
 
+  CodeAddresses addresses(process->target());
+  for (const PlacedCause& cause : slow.diagnosis.causes) {
+    if (cause.place.kind != Place::Kind::kBucket) continue;
+    if (const std::uint64_t caller = capture.buckets()[cause.place.bucket].caller)
+      slow.callers[cause.place.bucket] = addresses.Describe(caller);
+  }
   const std::string why = Sentence(slow, state.names, state.rate);
   format::SlowRecord record = records_.Slow(process->run_identity(), slow, addresses);
   record.why = why;
   record.gathered = addresses.Gathered(slow.evidence, wait);
-  NoteMissing(record.gathered, gathered, head.event.begin, head.event.end());
+  context_.NoteMissing(record.gathered, gathered, head.event.begin, head.event.end());
+  const Tick stall_ticks = head.event.cost_ticks + (pending.hold ? head.delay_ticks() : 0);
   state.slow_list.Add({head.event, head.thread_index,
                        head.ready_at != kNoTick ? std::optional(head.delay_ticks()) : std::nullopt,
-                       record.verdict, why, std::string(process->run_identity().run)});
-
-  std::string tags;
-  for (const auto& [key, value] : record.tags) tags += fmt::format(", {}={}", key, value);
+                       record.verdict, why, std::string(process->run_identity().run), stall_ticks});
   context_.log.Post(
       {.lane = LogLane::kSlow,
        .lines = format::LineOf(record),
-       .readable = fmt::format(
-           "slow {} #{} (resource {}{}): {}{}", record.event, record.seq, record.resource, tags,
-           why, MetricsText(record.metrics, record.typical.metrics, context_.setup.counters())),
-       .rank = head.event.cost_ticks,
+       .readable = ReadableLine("slow", record, record.tags, why) +
+                   MetricsText(record.metrics, record.typical.metrics, context_.setup.counters()),
+       .rank = stall_ticks,
        .when_done = [receipt = std::make_shared<SlowEventReceipt>(std::move(pending.receipt))](
                         std::size_t written) {
          if (written > 0) receipt->Written();
@@ -220,34 +227,6 @@ void SlowReporter::TellOfMissingDescriptors(const Measurement& measurement) {
   context_.Say(
       "some threads are running without counters, for lack of descriptors; raise "
       "limits.descriptors or RLIMIT_NOFILE");
-}
-
-void SlowReporter::WriteStuck(const StuckEvent& stuck, bool gathered) {
-  const RunningEvent& event = stuck.event;
-  const std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(event.process);
-  if (process == nullptr || !process->target().HasThread(event.tid)) return;
-  Evidence evidence;
-  context_.gatherer.evidence().Update({event.thread_index, event.seq}, [&](Evidence& kept) {
-    if (kept.stuck_records++ == 0) kept.first_stuck_age_ticks = event.age_ticks;
-    evidence = kept;
-  });
-  // The scanner has at least seen whether the thread sleeps.
-  if (!evidence.latest_wait && stuck.state != 0)
-    evidence.latest_wait = ThreadWait{.state = stuck.state};
-
-  const std::string why =
-      Sentence(event, evidence.latest_wait, context_.state.names, context_.state.rate);
-  CodeAddresses addresses(process->target());
-  format::StuckRecord record = records_.Stuck(process->run_identity(), event);
-  record.why = why;
-  record.gathered = addresses.Gathered(evidence, evidence.latest_wait);
-  NoteMissing(record.gathered, gathered, event.begin, Now());
-  context_.Post(process,
-                LogEntry{.lane = LogLane::kNotes,
-                         .lines = format::LineOf(record),
-                         .readable = fmt::format("stuck {} #{} (resource {}): {}", record.event,
-                                                 record.seq, record.resource, why),
-                         .rank = kStuckRank});
 }
 
 }  // namespace dwell::internal

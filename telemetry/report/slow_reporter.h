@@ -1,4 +1,4 @@
-// Turns slow events and stuck ones into records.
+// Turns slow events into records.
 //
 // A capture is taken from its ring as soon as the scanner has read its thread once more. It then
 // passes the rate limit, waits for its evidence, and is diagnosed and queued for the log.
@@ -32,11 +32,7 @@ class SlowReporter {
     SlowEventReceipt receipt;
     Capture capture;
     Measurement measurement;
-    std::int64_t deadline_ns;
-  };
-
-  struct PendingStuck {
-    StuckEvent stuck;
+    std::optional<Hold> hold;
     std::int64_t deadline_ns;
   };
 
@@ -44,12 +40,13 @@ class SlowReporter {
 
   Intake Load(std::span<const char> bytes, const Progress& progress) noexcept;
   void TakeCaptures(const Progress& progress, std::int64_t now_ns);
-  void Admit(std::int64_t now_ns);
-  void TakeStuck(std::int64_t now_ns);
+  void TakeHeld(std::int64_t now_ns);
+  // Both are for the capture in `loaded_`.
+  std::optional<Hold> FindHold(const ThreadHistory& history) const;
+  void Admit(std::optional<Hold> hold, std::int64_t now_ns);
+  format::DelayCause CauseOfWave(const SlowEvent& slow);
   void WriteSlow(Pending& pending, bool gathered);
-  void WriteStuck(const StuckEvent& stuck, bool gathered);
-  // Says in the record which evidence did not come.
-  void NoteMissing(format::Gathered& fields, bool gathered, Tick from, Tick to) const;
+
   void TellOfMissingDescriptors(const Measurement& measurement);
 
   ReportContext& context_;
@@ -58,15 +55,10 @@ class SlowReporter {
   bool left_any_ = false;  // In the segment, for being too new.
   RateLimiter<Pending> limiter_;
   std::deque<Pending> pending_;
-  TokenBucket stuck_tokens_;
-  decltype(Scanner::stuck)::Batch stuck_batch_;
-  std::deque<PendingStuck> pending_stuck_;
+  HeldEvents::Batch held_batch_;
   RunqueueWaves runqueue_waves_;
   bool told_of_descriptors_ = false;
 };
-
-// What held the event's process up: during its cost or, if it was only late, its delay.
-Interference InterferenceWith(const CaptureHead& head, const ReportContext& context);
 
 }  // namespace dwell::internal
 

@@ -62,6 +62,12 @@ struct PastEvent {
   SeriesId id;
 };
 
+// A stretch of time between two events of a thread. All zeros for none.
+struct Gap {
+  Tick from;
+  Tick to;
+};
+
 // The members of pmu::Value, which the shim cannot include.
 struct PmuCount {
   std::uint64_t count;
@@ -119,6 +125,9 @@ struct CaptureHead {
 
   std::uint16_t items[kSectionCount];
   std::uint16_t process;
+  std::uint8_t depth;
+  std::uint8_t has_laps;
+  std::uint8_t is_handed_in;  // Its begin and end were given, and it was hardly open between them.
   std::uint64_t run_number;
   std::uint64_t scan_round;   // The scanner's latest when the event ended.
   std::int32_t thread_index;  // -1 for a thread that has no slot.
@@ -127,7 +136,9 @@ struct CaptureHead {
   std::uint64_t parent_seq;  // 0 unless the event is nested.
   SeriesId parent_id;
   Tick ready_at;
+  Gap gap;  // Before it, if that was long and it had no `ready_at`.
   Tick nested_ticks;
+  Tick charged_ticks;  // The part of that which was in slow events.
   Tick other_ticks;
   Tick threshold_ticks;
   Lateness lateness;

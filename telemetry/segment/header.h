@@ -90,7 +90,7 @@ enum class Use : std::uint8_t { kThread, kStatistics, kSlowRing, kProfileRing };
 struct SegmentHeader {
   static constexpr std::uint64_t kMagic = 0x6765736c6c657764;  // "dwellseg"
   // Raise it with any change to a type in this folder, or to Frame.
-  static constexpr std::uint32_t kVersion = 1;
+  static constexpr std::uint32_t kVersion = 2;
 
   std::uint64_t magic;
   std::uint32_t version;

@@ -52,10 +52,19 @@ struct alignas(32) Cell {
   SharedOffset<BinBlock> blocks[TickBins::kCount / kBinsPerBlock];
 };
 
+// Events whose count was negative are kept apart, so that each total only grows.
 struct CounterTotals {
+  static constexpr std::size_t kSubtracted = kMaxCounters;  // Added to the counter's index.
+
+  DWELL_INLINE void Add(std::size_t index, std::int64_t amount) noexcept {
+    const auto word = static_cast<std::uint64_t>(amount);
+    DWELL_LIKELY(amount >= 0) ? Increase(amounts[index], word)
+                              : Increase(amounts[kSubtracted + index], -word);
+  }
+
   std::atomic<std::uint64_t> used;  // A bit for each counter.
-  std::atomic<std::uint64_t> amounts[kMaxCounters];
-  std::uint64_t taken[kMaxCounters];
+  std::atomic<std::uint64_t> amounts[2 * kMaxCounters];
+  std::uint64_t taken[2 * kMaxCounters];
 };
 
 struct alignas(64) SeriesHalf {

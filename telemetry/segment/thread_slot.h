@@ -9,21 +9,17 @@
 
 #include "dwell/event.h"
 #include "telemetry/segment/capture_ring.h"
+#include "telemetry/segment/gaps.h"
+#include "telemetry/segment/loop.h"
 #include "telemetry/segment/offset.h"
 #include "telemetry/segment/series.h"
+#include "telemetry/segment/tags.h"
 #include "telemetry/segment/usage.h"
 
 namespace dwell::internal {
 
 // An open event. The observer reads the atomic members, and then checks that `seq` still holds.
 struct OpenEvent : Frame {
-  struct Tag {
-    std::uint8_t key_size;
-    std::uint8_t value_size;
-    char key[kMaxTagKeyBytes];
-    char value[kMaxTagValueBytes];
-  };
-
   Tick began_at() const noexcept { return begin.load(std::memory_order_relaxed); }
   SeriesId id() const noexcept { return {series_id.load(std::memory_order_relaxed)}; }
 
@@ -32,12 +28,16 @@ struct OpenEvent : Frame {
   std::atomic<Tick> begin;
   Tick trigger_at;  // Ending before this, it needs no record. 0 to force the full path.
   std::atomic<std::uint64_t> series_id;
-  std::uint64_t tag_count;
+  std::atomic<std::uint64_t> tag_count;
   Tick nested_ticks;
+  // Time that this event is not to blame for. Nested events that were slow have taken it on, or it
+  // had passed before the event was opened.
+  std::atomic<Tick> charged_ticks;
+  Tick backdated_ticks;  // How long before it was opened it is said to have begun.
   std::uint32_t depth;
   // Set to `seq` by another thread that was handed the Event and ended it.
   std::atomic<std::uint64_t> orphaned_seq;
-  Tag tags[kMaxTags];
+  SharedTag tags[kMaxTags];
   // The baseline that this event began under, kept here if a nested event took a newer one.
   std::uint64_t kept_for_seq;
   Reading kept_baseline;
@@ -119,10 +119,13 @@ struct ThreadSlot {
   std::atomic<std::uint64_t> last_seq;
   std::atomic<Tick> checked_at;
   std::atomic<Tick> hold_ticks;  // While it is in debt, no check is due.
+  Tick gap_checked_at;
   // Every event that ends goes into a ring, by its seq. The ring is `recent`, unless these two
   // lead to a longer one.
   Offset<HistoryEntry> history;
   std::uint32_t history_mask;
+  Tick full_path_ended_at;  // Of the last outermost event that took it.
+  Gaps gaps;
   alignas(64) HistoryEntry recent[kRecentEvents];
   Offset<SeriesRow> rows[kMaxResources];  // An unused one reads as the segment's zeros.
 
@@ -138,6 +141,8 @@ struct ThreadSlot {
 
   CaptureRing slow_ring;
   CaptureRing profile_ring;
+
+  alignas(64) LoopState loop;  // Under `dwell run`.
 
   // The thread's alone.
   std::uint32_t index;

@@ -20,6 +20,7 @@ struct Usage {
     kVoluntarySwitches,
     kInvoluntarySwitches,
     kMigrations,
+    kResidentKib,  // Of the whole process.
     kFieldCount,
   };
 
@@ -47,11 +48,25 @@ struct Usage {
   std::uint32_t known;  // A bit for each field.
 };
 
+// Where a thread is, within its innermost event.
+struct Position {
+  enum Kind : std::uint8_t { kNoBucket, kInCost, kAfterLap };
+
+  bool operator==(const Position&) const = default;
+
+  std::uint8_t depth;  // 1 in an outermost event; 0 in none, or if that is unknown.
+  std::uint8_t kind;
+  std::uint8_t bucket;  // Its index.
+};
+
 // A thread's usage at one moment, read by the thread itself or by the observer.
 struct Reading {
+  bool is_stopped() const noexcept { return state == 'T' || state == 't'; }
   Tick at;  // kNoTick for no reading.
   Usage usage;
   char state;  // As ps shows it; 0 if that is unknown.
+  Position position;
+  std::uint16_t processor;  // The CPU that it last ran on, plus 1; or 0.
 };
 
 }  // namespace dwell::internal

@@ -38,6 +38,8 @@ class WatchedProcess {
 
   // Once the log has this process's header, each new log file starts with it too.
   std::atomic<bool> has_header{false};
+  // Set before the events that it had open are cleared.
+  std::atomic<bool> has_ended{false};
 
  private:
   friend class Processes;

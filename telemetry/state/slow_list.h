@@ -26,20 +26,27 @@ class SlowList {
     std::optional<Tick> delay_ticks;
     format::Verdict verdict;
     std::string why;
-    std::string run;  // Of its process.
+    std::string run;   // Of its process.
+    Tick stall_ticks;  // Its cost, and any delay that the observer found.
   };
 
   struct Contents {
     std::vector<Entry> latest;  // Newest first.
     std::vector<Entry> worst;   // Costliest first.
     std::array<std::uint64_t, format::kVerdictNames.size()> verdicts{};
+    double backlog_us = 0;
   };
 
   void Add(const Entry& entry) {
     const MutexLock lock(mutex_);
     ++contents_.verdicts[static_cast<std::size_t>(entry.verdict)];
     Insert(contents_.latest, entry, [](const Entry& each) { return each.event.end(); });
-    Insert(contents_.worst, entry, [](const Entry& each) { return each.event.cost_ticks; });
+    Insert(contents_.worst, entry, [](const Entry& each) { return each.stall_ticks; });
+  }
+
+  void AddBacklog(double us) {
+    const MutexLock lock(mutex_);
+    contents_.backlog_us += us;
   }
 
   Contents Read() const {

@@ -56,8 +56,12 @@ void SeriesTotals::MakeRoomFor(const SeriesTotals& other) {
 
 void SeriesTotals::Add(const SeriesTotals& other) {
   slow += other.slow;
+  unmeasured_ticks += other.unmeasured_ticks;
   for (const auto& [cell, histogram] : other.cells) cells[cell].Add(histogram);
-  for (const auto& [counter, amount] : other.counts) counts[counter] += amount;
+  for (const auto& [counter, total] : other.counts) {
+    counts[counter].added += total.added;
+    counts[counter].subtracted += total.subtracted;
+  }
 }
 
 std::uint64_t SeriesTotals::events() const {
@@ -90,8 +94,11 @@ EventStats SeriesTotals::ToStats(int resource, EventType type, const Names& name
     }
   }
   stats.count = stats.cost.count;
-  for (const auto& [counter, amount] : counts) {
-    stats.counts.emplace(names.Of(counter), static_cast<std::int64_t>(amount));
+  stats.unmeasured_us = rate.Us(unmeasured_ticks);
+  for (const auto& [counter, total] : counts) {
+    stats.counts.emplace(names.Of(counter),
+                         static_cast<std::int64_t>(total.added - total.subtracted));
+    if (total.subtracted != 0) stats.counts_subtracted.emplace(names.Of(counter), total.subtracted);
   }
   return stats;
 }

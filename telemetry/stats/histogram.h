@@ -53,20 +53,27 @@ struct Histogram {
   BinRange bins;
 };
 
+// The sums of the events whose count was positive, and of those whose count was negative.
+struct CountTotal {
+  std::uint64_t added = 0;
+  std::uint64_t subtracted = 0;
+};
+
 // One event type on one resource, over some stretch of time.
 struct SeriesTotals {
   // After this, adding `other` allocates nothing.
   void MakeRoomFor(const SeriesTotals& other);
   void Add(const SeriesTotals& other);
   EventStats ToStats(int resource, EventType type, const Names& names, TickRate rate) const;
-  bool empty() const { return cells.empty(); }
+  bool empty() const { return cells.empty() && slow == 0 && unmeasured_ticks == 0; }
   std::uint64_t events() const;
   // Roughly what it takes on the heap.
   std::size_t bytes() const;
 
   std::uint64_t slow = 0;
+  Tick unmeasured_ticks = 0;
   std::map<std::size_t, Histogram> cells;
-  std::map<Counter, std::uint64_t> counts;  // Two's complement.
+  std::map<Counter, CountTotal> counts;
 };
 
 }  // namespace dwell::internal

@@ -34,8 +34,8 @@ bool SeriesReader::TryCopy(SeriesHalf& half) {
   counters_ = segment_.Find(half.counters.Load());
   const std::uint64_t used =
       counters_ != nullptr ? counters_->used.load(std::memory_order_relaxed) : 0;
-  for (std::size_t index = 0; used != 0 && index < kMaxCounters; ++index) {
-    if ((used >> index & 1) != 0)
+  for (std::size_t index = 0; used != 0 && index < 2 * kMaxCounters; ++index) {
+    if ((used >> index % kMaxCounters & 1) != 0)
       amounts_.emplace_back(index, counters_->amounts[index].load(std::memory_order_relaxed));
   }
   for (std::size_t index = 0; index < kCellCount; ++index) {
@@ -92,8 +92,11 @@ void SeriesReader::TakeCopy(SeriesHalf& half, Take take) {
     if (copy.bins_end > bins_begin) fresh.cells[copy.index].Add(ToHistogram(copy, bins_begin));
     bins_begin = copy.bins_end;
   }
-  for (const auto& [index, amount] : amounts_)
-    fresh.counts[static_cast<Counter>(index)] += amount - counters_->taken[index];
+  for (const auto& [index, amount] : amounts_) {
+    CountTotal& total = fresh.counts[static_cast<Counter>(index % kMaxCounters)];
+    (index < CounterTotals::kSubtracted ? total.added : total.subtracted) +=
+        amount - counters_->taken[index];
+  }
   fresh.slow = slow_ - half.taken_slow;
   if (!fresh.empty()) take(fresh);
 

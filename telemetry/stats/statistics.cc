@@ -84,6 +84,12 @@ void Statistics::Collect() {
   Collect({});
 }
 
+void Statistics::AddFound(std::size_t process, SeriesId id, const SeriesTotals& found) {
+  const MutexLock lock(mutex_);
+  if (processes_.PidOf(process) != Processes::kNone)
+    Add({process, id.resource(), id.type()}, found);
+}
+
 void Statistics::CollectFromDead(std::size_t process) {
   const MutexLock lock(mutex_);
   Collect({.process = process, .writer_is_dead = true});

@@ -38,6 +38,10 @@ class Statistics {
   // Takes what is new. It must be called every few seconds, since the threads' bins wrap.
   void Collect();
 
+  // Adds what only the observer knows: a slow event that its thread took for a fast one, or time
+  // that was not measured.
+  void AddFound(std::size_t process, SeriesId id, const SeriesTotals& found);
+
   // These merge all processes. An empty `resource` means all of them.
   void StartWindow(std::optional<int> resource);
   std::vector<EventStats> Read(std::optional<int> resource, Period period);

@@ -27,7 +27,7 @@ void Fold(const std::string& text, review::LineParser& parser, Tables&... tables
     const review::ParsedLine parsed = parser.Parse({line.data(), size});
     RequirePrintable(parsed.fault);
     if (!parsed.record) continue;
-    std::visit([&](const auto* kind) { (review::AddIfWanted(tables, *kind), ...); },
+    std::visit([&](const auto* kind) { (review::AddIfWanted(tables, *kind, true), ...); },
                *parsed.record);
   }
 }
@@ -37,18 +37,16 @@ void Fold(const std::string& text, review::LineParser& parser, Tables&... tables
 void LogLines(const std::string& text) {
   using namespace review;
   static LineParser parser(Detail::kOfAll);
-  Report report;
-  Incidents incidents(5);
-  Unfinished unfinished;
+
   HeatMap heat;
   CodeTimes code;
   Tracks tracks(5);
   Lookup lookup;
   // Without slashes, no input has the symbolizer open a real file.
-  Fold(absl::StrReplaceAll(text, {{"/", "|"}}), parser, report.overview, report.latencies,
-       incidents, unfinished, heat, code, tracks, lookup);
-  report.incidents = incidents.WorstFirst();
-  report.unfinished = unfinished.OldestFirst();
+  const Report report = Report::Of({}, 5, [&](auto&... tables) {
+    Fold(absl::StrReplaceAll(text, {{"/", "|"}}), parser, tables..., heat, code, tracks, lookup);
+    return ReadOutcome();
+  });
   Symbolizer symbolizer({});
   const Hotspots hotspots = Hotspots::From(code, symbolizer);
 

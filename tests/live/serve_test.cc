@@ -1,5 +1,6 @@
 // dwell serve, while its daemons come, go and hang.
 
+#include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -126,6 +127,21 @@ TEST_F(Serve, CountsARunOnceThroughAnyNumberOfSockets) {
   const std::jthread daemons[] = {AnswerOnce("a", "aa11"), AnswerOnce("b", "aa11"),
                                   AnswerOnce("c", "cc33")};
   EXPECT_THAT(exporter.Metrics(), AllOf(ShowsUp("a"), ShowsAlias("b"), ShowsUp("c")));
+}
+
+TEST_F(Serve, IdleConnectionsHoldUpNoScrape) {
+  const Exporter exporter({});
+  const sockaddr_in address{
+      AF_INET, htons(static_cast<std::uint16_t>(exporter.port())), {htonl(INADDR_LOOPBACK)}};
+  std::vector<int> idle(32);
+  for (int& fd : idle) {
+    fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    ASSERT_EQ(connect(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  }
+  EXPECT_THAT(exporter.Metrics(), ShowsDown("dwell.sock"));
+  // Had the scrape waited for them to time out, the first would be closed by now.
+  EXPECT_EQ(recv(idle[0], nullptr, 1, MSG_DONTWAIT), -1);
+  for (const int fd : idle) close(fd);
 }
 
 TEST_F(Serve, RefusesAPortThatIsTaken) {

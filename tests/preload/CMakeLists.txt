@@ -1,6 +1,6 @@
 # A daemon that knows nothing of dwell, built as distributions build theirs.
 add_executable(plain-daemon
-  daemon/calls.c daemon/footprint.c daemon/life.c daemon/loop.c daemon/service.c daemon/signals.c
+  daemon/calls.c daemon/clients.c daemon/footprint.c daemon/life.c daemon/loop.c daemon/service.c daemon/signals.c
   daemon/threads.c daemon/wrappers.c)
 target_compile_definitions(plain-daemon PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64 _FORTIFY_SOURCE=2)
 target_compile_options(plain-daemon PRIVATE
@@ -26,7 +26,7 @@ target_compile_options(plain-daemon PRIVATE -fPIC)
 
 dwell_test(preload_test
   SOURCES brokers_test.cc footprint_test.cc host_safety_test.cc launcher_test.cc
-    loop_tracker_test.cc observer_test.cc program_test.cc signals_test.cc turns_test.cc
+    loop_tracker_test.cc observer_test.cc program_test.cc signals_test.cc truth_test.cc turns_test.cc
     wrappers_test.cc
   LIBRARIES dwell_test_programs)
 target_compile_definitions(preload_test PRIVATE

@@ -83,7 +83,7 @@ TEST_F(Turns, AShortReportFollowsTheExit) {
   const Finished ran = Dwell({"run", "--threshold", "250 ms", "--", "plain-daemon", "every_call"});
   EXPECT_EQ(ran.out, "");
   EXPECT_THAT(ran.err,
-              AllOf(HasSubstr("blocked"), HasSubstr("sleep"), HasSubstr("Delays are unknown")));
+              AllOf(HasSubstr("blocked"), HasSubstr("sleep"), HasSubstr("time outside turns")));
   EXPECT_THAT(Dwell({"run", "true"}).err, HasSubstr("true has not waited"));
 }
 

@@ -63,13 +63,13 @@ TEST_F(Verdicts, TimeThatNothingAccountsForIsAPause) {
   EXPECT_EQ(Stall([&] { host.Pass(30ms); })["verdict"], "paused");
 }
 
-TEST_F(Verdicts, ThreeEqualCausesAreUnknown) {
+TEST_F(Verdicts, ThreeEqualCausesAreAllListed) {
   const auto stall = [&] {
     host.Spin(10ms);
     host.Block(10ms);
     host.WaitForCpu(10ms);
   };
-  EXPECT_EQ(Stall(stall)["verdict"], "unknown");
+  EXPECT_EQ(Stall(stall)["causes"].size(), 3U);
 }
 
 TEST_F(Verdicts, WithoutSchedstatItsFieldsAreNullAndSwitchesDecide) {

@@ -15,11 +15,14 @@
 
 #include "absl/strings/numbers.h"
 #include "cli/live/client/requests.h"
+#include "cli/live/metrics/connection_threads.h"
 #include "cli/live/metrics/merge.h"
 #include "telemetry/format/text.h"
 
 namespace dwell::live {
 namespace {
+
+constexpr std::time_t kSecondsToSpeak = 2;
 
 // For each target, the index of the one to ask among those that lead to the same file. That is the
 // socket's own path if it was given, since a worker's link goes when the worker does and the
@@ -110,7 +113,9 @@ absl::Status ServeMetrics(const ServerOptions& options) {
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
   server.set_payload_max_length(0);
-  // An idle connection would hold one of the few worker threads.
+  server.new_task_queue = [] { return new ConnectionThreads; };
+  server.set_keep_alive_timeout(kSecondsToSpeak);
+  server.set_read_timeout(kSecondsToSpeak);
   server.set_keep_alive_max_count(1);
   server.Get("/metrics", [&scraper](const httplib::Request& request, httplib::Response& response) {
     response.set_content(scraper.Scrape(ScrapeAllowance(request)),

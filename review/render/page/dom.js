@@ -20,7 +20,8 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const COLOURS = 8;
 const colour = index => `--colour: var(--c${index % COLOURS});`;
-const verdictColour = verdict => colour(Object.keys(data.verdicts).indexOf(verdict));
+// An event that never ended has no verdict.
+const verdictColour = verdict => colour(Object.keys(data.verdicts).indexOf(verdict === 'stuck' ? 'unknown' : verdict));
 const swatch = style => html('span', {class: 'swatch', style});
 const note = text => html('p', {class: 'note'}, text);
 

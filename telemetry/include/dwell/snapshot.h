@@ -52,6 +52,10 @@ struct EventStats {
   std::map<std::string, Distribution> buckets;
   std::map<std::string, Distribution> spans;
   std::map<std::string, std::int64_t> counts;
+  // How much the events with a negative count took off each of those.
+  std::map<std::string, std::uint64_t> counts_subtracted;
+  // Time of which dwell could not tell whether it kept anyone waiting. It is in no other figure.
+  double unmeasured_us = 0;
 };
 
 // What dwell could not measure or keep, over the whole process since Start.

@@ -171,8 +171,8 @@ SCENE(one_long_write) {
 }
 
 SCENE(hang) {
-  char byte = 0;
+  static const char more_than_fits[2 << 20];
   int ends[2];
   pipe(ends);
-  read(ends[0], &byte, one);
+  write(ends[1], more_than_fits, sizeof more_than_fits);
 }

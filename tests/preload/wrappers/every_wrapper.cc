@@ -6,6 +6,7 @@
 #undef _FORTIFY_SOURCE
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <malloc.h>
 #include <netdb.h>
 #include <pthread.h>
@@ -17,9 +18,11 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -140,6 +143,13 @@ void Check(const Expected& expected, int (*openat)(int, const char*, int, ...)) 
 void Check(const Expected& expected, int (*fcntl)(int, int, ...)) {
   CheckCall(expected, nullptr, fcntl, 1001, F_SETLK, zeros[2]);
   CheckCall(expected, nullptr, fcntl, 1001, F_SETFL, O_NONBLOCK);
+}
+
+void Check(const Expected& expected, long (*syscall)(long, ...)) {
+  CheckCall(expected, nullptr, syscall, long{SYS_futex}, zeros[1], long{FUTEX_WAIT_BITSET_PRIVATE},
+            1L << 40, zeros[4], zeros[5], -1L);
+  CheckCall({expected.name, 1L << 40, ""}, nullptr, syscall, long{SYS_mmap}, 1L, 2L, 3L, 4L, 5L,
+            6L << 40);
 }
 
 // Whether a shim comes before the spy.

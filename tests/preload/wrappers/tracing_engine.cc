@@ -4,15 +4,16 @@
 #include <cstddef>
 
 #include "dwell/internal/linkage.h"
-#include "telemetry/preload/loop_tracker.h"
 #include "telemetry/preload/turn.h"
+#include "telemetry/preload/wait.h"
 #include "tests/preload/wrappers/trace.h"
 
 namespace dwell::preload {
 namespace {
 
-constexpr const char* kCallKinds[] = {"recv",    "send", "file_io", "sync", "accept", "connect",
-                                      "resolve", "fork", "sleep",   "poll", "lock",   "alloc"};
+constexpr const char* kCallKinds[] = {"recv",    "send",    "file_io", "sync",  "accept",
+                                      "connect", "resolve", "fork",    "sleep", "poll",
+                                      "lock",    "alloc",   "wait"};
 constexpr const char* kDescriptorKinds[] = {"unknown", "file", "socket", "pipe", "event", "epoll"};
 constexpr unsigned kDescriptors = 256;
 
@@ -60,11 +61,17 @@ void BeginTransfer(CallStamp&, int fd, bool is_write, const void*) noexcept {
   Trace(is_write ? "write " : "read ", fd, "(");
 }
 
-void BeginWait(CallStamp&, const Wait& wait, CallKind kind_in_handler) noexcept {
-  Trace(wait.is_epoll ? "epoll" : NameOf(kind_in_handler), " ", wait.timeout_us, "{");
+void BeginOnSocket(CallStamp&, int, CallKind kind, const void*) noexcept {
+  Trace(NameOf(kind), "(");
+}
+void EndRead(CallStamp&, ReadResult) noexcept { Trace(")"); }
+void EndWrite(CallStamp&) noexcept { Trace(")"); }
+
+void BeginWait(CallStamp&, const Wait& wait) noexcept {
+  Trace(wait.is_epoll() ? "epoll" : wait.is_sleep() ? "sleep" : "poll", " ", wait.timeout_us, "{");
 }
 
-void EndWait(CallStamp&) noexcept {
+void EndWait(CallStamp&, int) noexcept {
   in_turn = true;
   Trace("}");
 }
@@ -84,6 +91,8 @@ void ForgetKinds(unsigned first, unsigned last) noexcept {
   if (last != first) Trace("-", last);
 }
 
+void SetTrait(int, DescriptorTrait, bool) noexcept {}
+void NoteSignalfd() noexcept {}
 void StandAside() noexcept {}
 
 void NoteSpawned(pid_t child) noexcept { Trace(" spawned ", child); }

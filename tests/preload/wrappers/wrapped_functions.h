@@ -124,7 +124,11 @@
   X(pthread_cond_wait, 0, "park<>")          \
   X(pthread_cond_timedwait, 0, "park<>")     \
   X(pthread_cond_clockwait, 0, "park<>")     \
+  X(pthread_barrier_wait, 0, "park<>")       \
   X(pthread_join, 0, "park<>")               \
+  X(cnd_wait, 0, "park<>")                   \
+  X(cnd_timedwait, 0, "park<>")              \
+  X(syscall, 0, "park<>")                    \
   X(sem_wait, 0, "park<>")                   \
   X(sem_timedwait, 0, "park<>")              \
   X(sem_clockwait, 0, "park<>")              \

@@ -1,4 +1,4 @@
-#include "bench/verdicts/under_run.h"
+#include "bench/verdicts/loop_runner.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -11,7 +11,8 @@ namespace dwell::bench {
 absl::Status CopyPrograms(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
   const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const char* name : {"dwell", "dwell-bench-plain-loop", DWELL_SHIM_FOLDER}) {
+  for (const char* name :
+       {"dwell", "dwell-bench-plain-loop", "dwell-bench-embedding-loop", DWELL_SHIM_FOLDER}) {
     const fs::path copy = (folder / "bin" / name).lexically_normal();
     std::error_code error;
     fs::create_directories(copy.parent_path(), error);
@@ -24,19 +25,27 @@ absl::Status CopyPrograms(const std::filesystem::path& folder) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<sim::Injection>> InjectUnderRun(const sim::Workload& workload,
+absl::StatusOr<std::vector<sim::Injection>> InjectIntoLoop(const sim::Workload& workload,
                                                            std::chrono::milliseconds threshold,
+                                                           bool embeds, bool has_quota,
                                                            const std::filesystem::path& folder) {
   std::filesystem::current_path(folder);
   std::ofstream plan("plan");
-  for (const sim::FaultSpec& fault : workload.faults)
-    plan << static_cast<int>(fault.kind) << ' ' << fault.duration.count() << '\n';
+  sim::Duration last_at{};
+  for (const sim::FaultSpec& fault : workload.faults) {
+    plan << static_cast<int>(fault.kind) << ' ' << fault.duration.count() << ' '
+         << (std::exchange(last_at, fault.schedule.at) == fault.schedule.at) << '\n';
+  }
   plan.close();
-  std::ofstream("settings.toml") << "[log]\nburst = 1000\nper_second = 1000\n";
+  std::ofstream("settings.toml")
+      << "threshold = '" << threshold.count()
+      << "ms'\n[log]\npath = 'dwell.jsonl'\nreadable = false\nburst = 1000\nper_second = 1000\n";
+
   const std::string command = fmt::format(
-      "bin/dwell run --quiet --settings settings.toml --threshold {}ms --log dwell.jsonl -- "
-      "bin/dwell-bench-plain-loop <plan >journal",
-      threshold.count());
+      "{} {} <plan >journal",
+      embeds ? "DWELL_CONFIG=settings.toml bin/dwell-bench-embedding-loop"
+             : "bin/dwell run --quiet --settings settings.toml -- bin/dwell-bench-plain-loop",
+      has_quota ? "quota" : "");
   // NOLINTNEXTLINE(bugprone-command-processor): no part of the command comes from outside.
   if (std::system(command.c_str()) != 0) return absl::AbortedError("this failed: " + command);
 

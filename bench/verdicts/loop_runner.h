@@ -1,7 +1,7 @@
-// Injects stalls into a program that does not link dwell, and that `dwell run` watches.
+// Injects stalls into loop.cc, which either embeds dwell or is watched by `dwell run`.
 
-#ifndef DWELL_BENCH_VERDICTS_UNDER_RUN_H_
-#define DWELL_BENCH_VERDICTS_UNDER_RUN_H_
+#ifndef DWELL_BENCH_VERDICTS_LOOP_RUNNER_H_
+#define DWELL_BENCH_VERDICTS_LOOP_RUNNER_H_
 
 #include <filesystem>
 #include <vector>
@@ -15,10 +15,11 @@ namespace dwell::bench {
 absl::Status CopyPrograms(const std::filesystem::path& folder);
 
 // Runs those copies. The log is dwell.jsonl in `folder`.
-absl::StatusOr<std::vector<sim::Injection>> InjectUnderRun(const sim::Workload& workload,
+absl::StatusOr<std::vector<sim::Injection>> InjectIntoLoop(const sim::Workload& workload,
                                                            std::chrono::milliseconds threshold,
+                                                           bool embeds, bool has_quota,
                                                            const std::filesystem::path& folder);
 
 }  // namespace dwell::bench
 
-#endif  // DWELL_BENCH_VERDICTS_UNDER_RUN_H_
+#endif  // DWELL_BENCH_VERDICTS_LOOP_RUNNER_H_

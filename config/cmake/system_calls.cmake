@@ -1,0 +1,16 @@
+# Writes DWELL_SYSCALL(name) for each system call that the target's headers know.
+function(dwell_list_system_calls output)
+  set(probe ${CMAKE_CURRENT_BINARY_DIR}/system_calls.cc)
+  file(CONFIGURE OUTPUT ${probe} CONTENT "#include <sys/syscall.h>\n")
+  separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1} ${CMAKE_CXX_FLAGS}")
+  if(CMAKE_SYSROOT)
+    list(APPEND flags --sysroot=${CMAKE_SYSROOT})
+  endif()
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} ${flags} -E -dM ${probe}
+    OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "#define SYS_[a-z0-9_]+" names "${macros}")
+  list(SORT names)
+  list(TRANSFORM names REPLACE "#define SYS_(.*)" "#ifdef SYS_\\1\nDWELL_SYSCALL(\\1)\n#endif\n")
+  list(JOIN names "" text)
+  file(CONFIGURE OUTPUT ${output} CONTENT "${text}")
+endfunction()
