@@ -101,7 +101,8 @@ std::vector<PlacedCause> PlaceCauses(const Causes& causes, const Capture& captur
           std::max(sampled[i][column], forced_us) >= us / 3 || match(causes[i], places_us[column]);
       if (!is_founded || us < std::min(least_us, causes[i].us / 2)) continue;
       placed.push_back({causes[i], PlaceAt(column, capture.buckets().size())});
-      placed.back().us = us;
+      // The fitting comes near all of a cause, but never reaches it.
+      placed.back().us = us > 0.97 * causes[i].us ? std::min(causes[i].us, places_us[column]) : us;
     }
     if (placed.size() == first) placed.push_back({causes[i], {}});
     std::stable_sort(placed.begin() + static_cast<std::ptrdiff_t>(first), placed.end(),

@@ -34,6 +34,13 @@ class TextSection {
   std::uint16_t size_ = 0;
 };
 
+// Out of line, since its copy of a tag would count against the shim's stack, which has no tags.
+[[gnu::noinline]] void WriteTag(const SharedTag& shared, TextSection& text, TagUse& use) {
+  const TagText tag = shared.Peek();
+  use.key = text.Add(tag.key());
+  use.value = text.Add(tag.value());
+}
+
 void WriteBucket(std::size_t index, const BucketSlot& slot, ThreadServices& services,
                  TextSection& text, BucketUse& use) {
   use = {};
@@ -247,11 +254,8 @@ std::size_t Overrun::Write(const Items& items, char* bytes) const noexcept {
   TextSection text(start(CaptureHead::kText), items[CaptureHead::kText]);
 
   auto* tags = reinterpret_cast<TagUse*>(start(CaptureHead::kTags));
-  for (std::size_t i = 0; i < items[CaptureHead::kTags]; ++i) {
-    const TagText tag = event_.tags[i].Peek();
-    tags[i].key = text.Add(tag.key());
-    tags[i].value = text.Add(tag.value());
-  }
+  for (std::size_t i = 0; i < items[CaptureHead::kTags]; ++i)
+    WriteTag(event_.tags[i], text, tags[i]);
   auto* buckets = reinterpret_cast<BucketUse*>(start(CaptureHead::kBuckets));
   std::size_t left = items[CaptureHead::kBuckets];
   ForEachUsedBucket(event_, event_.first_used, kNoBucket,

@@ -179,10 +179,11 @@ void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
   if (wait && wait->stopped() && wait->state != 'T')
     around.in_cost.paused_us = state.rate.Us(head.event.cost_ticks);
 
+  // The rest is assigned, since GCC 12 destroys a base twice if a later initializer throws.
   SlowEvent slow{{capture, pending.measurement,
-                  Diagnose(capture, pending.measurement.cost, around, state.rate)},
-                 std::move(evidence),
-                 state.statistics.ReadLifetime(process->index(), head.event.id)};
+                  Diagnose(capture, pending.measurement.cost, around, state.rate)}};
+  slow.evidence = std::move(evidence);
+  slow.typical = state.statistics.ReadLifetime(process->index(), head.event.id);
   slow.delay_runqueue_us = runqueue_waves_.RunqueueUs({head.thread_index, head.lateness.first_seq});
   slow.delay_cause = CauseOfWave(slow);
 

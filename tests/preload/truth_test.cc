@@ -58,7 +58,7 @@ TEST_F(Truth, AProgramThatCannotBeSeenIsNamedAtTheStart) {
   WriteText("main.c",
             "#include <unistd.h>\nint io_uring_queue_init(void);\n"
             "int main(void) { io_uring_queue_init(); return pause(); }");
-  Out("cc -shared -o liburing.so.2 ring.c && cc -o ring main.c ./liburing.so.2");
+  Out("cc -shared -o liburing.so ring.c && cc -o ring main.c -L. -luring -Wl,-rpath,$PWD");
   const Child run({"dwell", "run", "./ring"});
   EXPECT_TRUE(Eventually([&] { return Value(run.err(), HasSubstr("io_uring")); }));
 }

@@ -33,7 +33,8 @@ TEST_F(Turns, EachCallGoesToItsBucketAndTheWorstNamesItsCaller) {
 
 TEST_F(Turns, AHandlersShortPollDoesNotCutItsTurn) {
   Act(Scene("short_poll"));
-  EXPECT_THAT(CallsByBucket(OnlySlow()), ElementsAre(Pair("poll", 2)));
+  // The one that parks keeps nobody waiting, so its time is left out.
+  EXPECT_THAT(CallsByBucket(OnlySlow()), ElementsAre(Pair("poll", 1)));
 }
 
 TEST_F(Turns, IdleTimeIsNoCostInAnyKindOfWait) {

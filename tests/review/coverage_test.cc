@@ -62,8 +62,9 @@ TEST_F(Facts, TheFirstLineNamesFiltersAndSkippedLines) {
 }
 
 TEST_F(Facts, WhatRotatedAwayIsCountedAndPassesNoLimit) {
-  Simulate("whole.jsonl", "threshold = '300us'");
-  Simulate("cut.jsonl", "threshold = '300us'\n[log]\nmax_size = '256KiB'\nfiles = 2");
+  const std::string settings = "threshold = '40us'\n[log]\nburst = 1000\n";
+  Simulate("whole.jsonl", settings);
+  Simulate("cut.jsonl", settings + "max_size = '256KiB'");
   const json cut = ReportOf("cut*");
   EXPECT_GT(cut["missing_slow_events"], 0);
   EXPECT_THAT(FirstFinding("cut*"), HasSubstr("rotated away"));

@@ -130,7 +130,7 @@ TEST_F(LogForms, BadLinesAreCountedAndLocated) {
 TEST_F(LogForms, ACutArchiveGivesWhatItHoldsAndSaysSo) {
   const Finished ran = Sh("gzip <a.jsonl | head -c -5000 >b.gz && dwell report b.gz");
   EXPECT_EQ(ran.code, 0);
-  EXPECT_THAT(ran.out, HasSubstr("1 file could not be read to the end"));
+  EXPECT_THAT(ran.out, HasSubstr("Not covered: the end of 1 file"));
   EXPECT_THAT(ran.err, HasSubstr("b.gz: cannot read it to its end"));
 }
 

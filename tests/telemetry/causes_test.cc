@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "telemetry/diagnose/causes.h"
+#include "telemetry/diagnose/hold.h"
 #include "telemetry/gather/thread_wait.h"
+#include "tests/support/processes.h"
 #include "tests/support/run_fixture.h"
 
 namespace dwell::test {
@@ -84,15 +86,6 @@ TEST_F(RankedCauses, AHandedInEventIsNotJudgedByAnIdleThread) {
   EXPECT_EQ(slow["thread_missing"], "handed_in");
 }
 
-TEST_F(RankedCauses, AWaitForACpuBeforeAnEventWithNoReadyAtIsItsDelay) {
-  Spend(&FakeHost::Block, 50ms);
-  host.WaitForCpu(80ms);
-  Work(1us);
-  Poll();
-  Work(1us);
-  EXPECT_THAT(Causes(), ElementsAre("preempted (delay) 80"));
-}
-
 TEST_F(RankedCauses, AnEventThatWasStuckAndEndedSaysSo) {
   {
     const Event event(profile, kRequest);
@@ -147,6 +140,46 @@ TEST(Causes, StealTimeIsNotWorkAndInterruptsAreNoPause) {
   EXPECT_EQ(LargestCause({}, 100'000, {.stolen_us = 80'000}).detail, Cause::Detail::kSteal);
   EXPECT_EQ(LargestCause({.sleepless_us = 90'000}, 10'000, {.interrupt_us = 90'000}).detail,
             Cause::Detail::kInterrupts);
+}
+
+TEST(Holds, OnlyAWaitForACpuAtTheEndOfAGapKeptAnEventWaiting) {
+  const auto held_us = [](Tick runnable_from_us, Tick runnable_to_us) {
+    std::vector<internal::Reading> readings;
+    for (Tick at_us = 10'000; at_us <= 210'000; at_us += 10'000) {
+      internal::Reading& reading = readings.emplace_back();
+      reading.at = at_us;
+      reading.state = at_us > runnable_from_us && at_us < runnable_to_us ? 'R' : 'S';
+      const bool has_run = at_us > runnable_to_us;
+      reading.usage.Set(Usage::kCpuNs, has_run ? 1000 : 0);
+      reading.usage.Set(Usage::kRunqueueNs,
+                        has_run ? (runnable_to_us - runnable_from_us) * 1000 : 0);
+    }
+    return static_cast<double>(
+        internal::HoldAtEndOf({15'000, 205'000}, readings, internal::TickRate{1e6}).runnable_ticks);
+  };
+  EXPECT_NEAR(held_us(125'000, 205'000), 80'000, 10'000);
+  EXPECT_EQ(held_us(25'000, 105'000), 0);
+}
+
+using HeldUp = RealRun;
+
+TEST_F(HeldUp, AHostThatGivesNoReadyAtGetsARecordOfAFreezeBetweenItsEvents) {
+  if (kThreadSanitizer) GTEST_SKIP() << "TSan allows no thread in the child of a fork";
+  const pid_t child = Fork([&] {
+    options.threshold = 250ms;
+    Begin();
+    for (int i = 0; i < 20; ++i) {
+      Event(profile, kRequest).End();
+      i == 10 ? void(raise(SIGSTOP)) : std::this_thread::sleep_for(20ms);
+    }
+    Json slow = OnlySlow();
+    EXPECT_EQ(slow["verdict"], "paused");
+    EXPECT_GT(slow["delay_us"], 400'000);
+  });
+  waitpid(child, nullptr, WUNTRACED);
+  std::this_thread::sleep_for(700ms);
+  kill(child, SIGCONT);
+  EXPECT_EQ(StatusOf(child), 0);
 }
 
 TEST(Causes, OnlyAWaitForStorageIsADiskWait) {

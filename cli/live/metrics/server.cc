@@ -108,7 +108,9 @@ absl::Status ServeMetrics(const ServerOptions& options) {
   Scraper scraper(options);
   httplib::Server server;
   // httplib's default, SO_REUSEPORT, would let a second server take half of the scrapes.
-  server.set_socket_options([](int fd) {
+  int listener = -1;
+  server.set_socket_options([&listener](int fd) {
+    listener = fd;
     const int yes = 1;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
@@ -140,6 +142,8 @@ absl::Status ServeMetrics(const ServerOptions& options) {
         format::Printable(options.host), options.port,
         from_bind ? std::generic_category().message(error) : "no such address on this host"));
   }
+  // httplib's queue holds five, and a connection that finds it full is tried again after a second.
+  listen(listener, SOMAXCONN);
   options.on_listening(port);
   server.listen_after_bind();
   return absl::UnavailableError("cannot accept connections: " +
