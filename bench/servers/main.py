@@ -13,6 +13,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import catalogue
 import trouble
@@ -25,6 +26,16 @@ TARGET_MISSED, SKIPPED = 3, 77
 STUCK_ALERT_US = 10e6
 SLOW_ALERT_SHARE = 0.01
 LOSS_ALERTS = ("slow_dropped", "lines_dropped", "unrecorded")
+
+Stretch = tuple[float, float]  # Its begin and its end, in microseconds.
+
+
+class Mark(NamedTuple):
+    """What the log has of one stall that the client saw."""
+
+    kind: str
+    matched: bool  # One incident during it has about its length.
+    covered: bool  # Its incidents together fill it. A request may wait for a CPU several times.
 
 
 class Quiet:
@@ -61,35 +72,47 @@ class Quiet:
         return found
 
 
-def nearest_incident(request: trouble.Request, slow: list[Record]) -> tuple[float, str]:
-    """The length and the sentence of the one that overlaps the request most."""
-    best = (0.0, 0.0, "no record")
-    for record in slow:
-        begin_us = record["begin_us"] - (record["delay_us"] or 0)
-        end_us = record["begin_us"] + record["cost_us"]
-        overlap_us = min(end_us, request.end_us) - max(begin_us, request.begin_us)
-        best = max(best, (overlap_us, end_us - begin_us, record["why"]))
-    return best[1:]
+def incidents_during(request: trouble.Request, slow: list[Record]) -> list[Stretch]:
+    stretches = (
+        (each["begin_us"] - (each["delay_us"] or 0), each["begin_us"] + each["cost_us"])
+        for each in slow
+    )
+    return sorted(s for s in stretches if s[0] < request.end_us and s[1] > request.begin_us)
 
 
-def mark(server: Watched, requests: list[trouble.Request]) -> dict[str, list[bool]]:
-    """By kind, whether each stall that the client saw has its incident."""
+def covered_us(request: trouble.Request, incidents: list[Stretch]) -> float:
+    total_us, reached_us = 0.0, request.begin_us
+    for begin_us, end_us in incidents:
+        total_us += max(0, min(end_us, request.end_us) - max(begin_us, reached_us))
+        reached_us = max(reached_us, end_us)
+    return total_us
+
+
+def mark(server: Watched, requests: list[trouble.Request]) -> list[Mark]:
     threshold_us = server.threshold_ms * 1e3
     slow = server.records("slow")
-    marks: dict[str, list[bool]] = {}
+    marks = []
     for request in requests:
         seen_us = request.end_us - request.begin_us
         if seen_us <= 2 * threshold_us:
             continue
-        logged_us, why = nearest_incident(request, slow)
-        right = abs(logged_us - seen_us) <= seen_us / 4 + threshold_us / 2
-        marks.setdefault(request.kind, []).append(right)
-        if not right:
-            print(f"  miss: {request.kind} of {seen_us / 1e3:.0f} ms: {why}")
+        incidents = incidents_during(request, slow)
+        lengths_us = [end_us - begin_us for begin_us, end_us in incidents]
+        slack_us = seen_us / 4 + threshold_us / 2
+        matched = any(abs(length_us - seen_us) <= slack_us for length_us in lengths_us)
+        covered = covered_us(request, incidents) >= seen_us - slack_us
+        marks.append(Mark(request.kind, matched, covered))
+        if not matched:
+            logged = [round(length_us / 1e3) for length_us in lengths_us]
+            print(f"  miss: {request.kind} of {seen_us / 1e3:.0f} ms, with incidents of {logged}")
     return marks
 
 
-def try_server(server: Watched, seconds: float, rounds: int, short: bool) -> tuple[list[bool], int]:
+def tally(marks: list[Mark]) -> str:
+    return f"{sum(each.matched for each in marks)} of {len(marks)}"
+
+
+def try_server(server: Watched, seconds: float, rounds: int, short: bool) -> tuple[list[Mark], int]:
     """Returns the marks, and the number of false alarms under load."""
     print(server.name, flush=True)
     quiet = Quiet(server)
@@ -102,8 +125,9 @@ def try_server(server: Watched, seconds: float, rounds: int, short: bool) -> tup
     time.sleep(trouble.REST_SECONDS)
     server.stop()
     marks = mark(server, requests)
-    print("  found:", ", ".join(f"{kind} {sum(m)}/{len(m)}" for kind, m in marks.items()))
-    return [right for each in marks.values() for right in each], len(alarms)
+    by_kind = {each.kind: [m for m in marks if m.kind == each.kind] for each in marks}
+    print("  found:", ", ".join(f"{kind} {tally(own)}" for kind, own in by_kind.items()))
+    return marks, len(alarms)
 
 
 def run(servers: list[Watched], seconds: float, rounds: int, short: bool) -> bool:
@@ -122,16 +146,21 @@ def run(servers: list[Watched], seconds: float, rounds: int, short: bool) -> boo
         unmeasured = f"{quiet.unmeasured_us / 1e6:.2f} s unmeasured,"
         print(f"  {quiet.server.name}: {quiet.slow} slow, {unmeasured}", alarms or "no alarm")
 
-    marks: list[bool] = []
+    marks: list[Mark] = []
     for server in servers:
         own_marks, own_alarms = try_server(server, seconds, rounds, short)
         marks += own_marks
         false_alarms += own_alarms
-    share = sum(marks) / max(len(marks), 1)
-    print(f"{sum(marks)} of {len(marks)} stalls were incidents of about their length: {share:.1%}")
-    print(f"{false_alarms} false alarms. The targets are {TARGET_SHARE:.0%} and none.")
+    own = [each for each in marks if each.kind != "hogs"]
+    missed = sum(not each.matched for each in own)
+    print(f"{tally(own)} of the servers' own stalls and freezes were incidents of about their")
+    print(f"length, with {false_alarms} false alarms. The targets are {TARGET_SHARE:.0%} and none.")
+    if hogs := [each for each in marks if each.kind == "hogs"]:
+        covered = sum(each.covered for each in hogs)
+        print(f"Beside hogs, {tally(hogs)} were; {covered} were covered by one incident or more.")
     # Among so few, the client's own delay can spoil one.
-    return false_alarms == 0 and (share >= TARGET_SHARE or (short and marks.count(False) == 1))
+    allowed = 1 if short else (1 - TARGET_SHARE) * len(own)
+    return bool(own) and false_alarms == 0 and missed <= allowed
 
 
 def main() -> int:

@@ -77,11 +77,12 @@ bool NamesThePlace(const sim::Injection& injection, const Json& record,
          record.contains("culprit") && record.at("culprit").at("seq") == culprit->at("seq");
 }
 
-// A stop finds the program polling a socket, so it may be inside that call or between two.
+// The program asks for a stop over a socket and then polls it, so it may be inside either call.
 bool NamesTheCall(const StallKind& kind, const Json& record) {
   const auto worst = record.find("worst_bucket");
   const std::string bucket = worst != record.end() && worst->is_string() ? *worst : "";
-  return bucket == kind.call || (kind.fault == sim::FaultKind::kStop && bucket == "recv");
+  return bucket == kind.call ||
+         (kind.fault == sim::FaultKind::kStop && (bucket == "recv" || bucket == "send"));
 }
 
 // Of two stalls in one turn, each must be among the causes, in its place and with its time to
@@ -99,7 +100,7 @@ bool ListsTheCause(const sim::Injection& injection, const sim::Injection& partne
            return cause.at("verdict") == kind.answer &&
                   std::abs(NumberAt(cause, "took_us") - stall_us) <= stall_us / 3 &&
                   (place == (kind.call.empty() ? "(other)" : kind.call) ||
-                   (kind.fault == sim::FaultKind::kStop && place == "recv"));
+                   (kind.fault == sim::FaultKind::kStop && (place == "recv" || place == "send")));
          });
 }
 

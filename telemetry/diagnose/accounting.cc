@@ -134,7 +134,10 @@ void AddSamples(const Stretch& stretch, const Span& span, Parts inside, Accounti
   const double faults =
       share * static_cast<double>(used[Usage::kMinorFaults] + used[Usage::kMajorFaults]);
   for (const Reading* end : {span.from, span.to}) {
-    if (is_seen(end)) result.samples.push_back({end->position, inside, faults});
+    if (!is_seen(end)) continue;
+    result.samples.push_back({end->position, inside, faults, span.length_us,
+                              span.from->is_stopped() || span.to->is_stopped(),
+                              share == 1 || span.from->position != span.to->position});
   }
 }
 

@@ -32,6 +32,9 @@ struct Accounting {
     Position position;
     std::array<double, 3> parts_us;
     double faults;
+    double span_us;  // Between the two readings.
+    bool was_stopped;
+    bool has_moved;  // It was not seen in the same position at the other end.
   };
   struct Part {
     double us = 0;

@@ -19,7 +19,7 @@ void AddRunqueueWait(Gap gap, const Reading& before, const Reading& after, TickR
   const Tick outside_ticks =
       Less(after.at - gap.to + Less(gap.from, before.at), TicksOf(used, Usage::kCpuNs, rate));
   const Tick at_least_ticks = Less(waited_ticks, outside_ticks);
-  if (at_least_ticks < waited_ticks / 3) {
+  if (at_least_ticks < std::min(waited_ticks, gap.to - gap.from) / 3) {
     hold.unplaced_ticks = std::min(waited_ticks, gap.to - gap.from);
     return;
   }

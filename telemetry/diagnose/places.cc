@@ -30,12 +30,27 @@ std::size_t ColumnOf(Position position, const Capture& capture) {
   return std::min(column + (position.kind == Position::kAfterLap ? 1 : 0), buckets.size());
 }
 
-Row Sampled(const Cause& cause, const Capture& capture, const Accounting& time,
+// How much of a sample's blocked time was a pause. An observer that was paused along with its host
+// has one long span in place of readings.
+double PausedShare(const Accounting::Sample& sample, double paused_us) {
+  if (sample.was_stopped) return 1;
+  return sample.span_us >= 0.8 * paused_us ? std::min(1.0, paused_us / sample.span_us) : 0;
+}
+
+Row Sampled(const Cause& cause, const Causes& all, const Capture& capture, const Accounting& time,
             std::size_t columns) {
+  const auto pause = std::ranges::find(all, format::Verdict::kPaused, &Cause::verdict);
+  const bool shares_with_pause = cause.part == Accounting::kBlocked && pause != all.end();
   Row row(columns);
   Row faults(columns);
   for (const Accounting::Sample& sample : time.samples) {
-    row[ColumnOf(sample.position, capture)] += sample.parts_us[cause.part];
+    double share = shares_with_pause ? PausedShare(sample, pause->us) : 0;
+    if (!shares_with_pause || &cause != &*pause) {
+      share = 1 - share;
+    } else if (sample.has_moved && !sample.was_stopped) {
+      share = 0;  // The pause may have struck anywhere on the way.
+    }
+    row[ColumnOf(sample.position, capture)] += share * sample.parts_us[cause.part];
     faults[ColumnOf(sample.position, capture)] += sample.faults;
   }
   if (cause.verdict != format::Verdict::kPageFaults || SumOf(faults) == 0) return row;
@@ -82,7 +97,7 @@ std::vector<PlacedCause> PlaceCauses(const Causes& causes, const Capture& captur
   std::vector<Row> sampled;
   std::vector<Row> table;
   for (const Cause& cause : causes) {
-    sampled.push_back(Sampled(cause, capture, time, places_us.size()));
+    sampled.push_back(Sampled(cause, causes, capture, time, places_us.size()));
     Row& row = table.emplace_back(sampled.back());
     for (std::size_t column = 0; column < row.size(); ++column) {
       row[column] += kWeightOfNoEvidence * cause.us * places_us[column] / cost_us;

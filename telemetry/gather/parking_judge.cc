@@ -33,6 +33,27 @@ Activity ActivityOf(const ThreadWait& wait, Park park, std::uint32_t open_bucket
   return wait.IsWaitForWork() ? Activity::kParked : Activity::kBusy;
 }
 
+// What the thread is reading from wakes it, and so is not kept waiting.
+std::vector<int> SourcesOfWork(const LoopState& loop) {
+  std::vector<int> descriptors;
+  for (std::size_t i = 0;
+       i < std::min<std::size_t>(loop.descriptor_count.get(), LoopState::kMaxDescriptors); ++i) {
+    const int fd = loop.descriptors[i].get();
+    if (fd >= 0 && (loop.park.get() == Park::kNone || fd != loop.park_descriptor.get()))
+      descriptors.push_back(fd);
+  }
+  return descriptors;
+}
+
+// Empty if that cannot be seen.
+std::optional<bool> IsWorkReady(const ThreadSlot& slot, const std::vector<int>& sources,
+                                const Target& target) {
+  const bool is_epoll = slot.loop.is_epoll.get() != 0;
+  if (sources.empty()) return false;
+  if (is_epoll && slot.loop.has_signalfd.get() != 0) return std::nullopt;
+  return target.IsAnyReadable(sources, is_epoll, slot.tid.load());
+}
+
 }  // namespace
 
 bool ParkingJudge::IsDue(Segment segment, const ThreadSlot& slot, Tick now) noexcept {
@@ -51,6 +72,7 @@ void ParkingJudge::Round() {
   std::vector<std::pair<std::size_t, ThreadSlot*>> due;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Company> companies;
   state_.segment.ForEachThread([&](std::size_t index, ThreadSlot& slot) {
+    if (slot.loop.is_held.get() != 0) WatchForWork(index, slot, now);
     if (!IsDue(state_.segment, slot, now)) return;
     due.emplace_back(index, &slot);
     companies[loop_of(slot)];
@@ -86,6 +108,23 @@ void ParkingJudge::Round() {
     may_look_again_at_ = now + std::min<Tick>(Now() - now, due.size() * ms_ / 10) * kRestPerRound;
 }
 
+// Only a change counts: an edge-triggered event that the kernel has handed over shows as none.
+void ParkingJudge::WatchForWork(std::size_t index, ThreadSlot& slot, Tick now) {
+  LoopState& loop = slot.loop;
+  const auto process = state_.processes.Find(SlotOwner::Process(slot.owner.load()));
+  const Tick waits_since = loop.wait_began_at.get();
+  if (process == nullptr || loop.work_came_at.get() >= waits_since ||
+      loop.has_more_descriptors.get() != 0)
+    return;
+  const std::optional<bool> is_ready = IsWorkReady(slot, SourcesOfWork(loop), process->target());
+  Tick& without_work_at = without_work_at_[index];
+  if (is_ready == false) {
+    without_work_at = now;
+  } else {
+    loop.work_came_at.set(is_ready ? std::max(without_work_at, waits_since) : waits_since);
+  }
+}
+
 void ParkingJudge::Judge(const Look& look) {
   LoopState& loop = look.slot.loop;
   const Park park = loop.park.get();
@@ -112,27 +151,14 @@ ParkingJudge::Harm ParkingJudge::FindHarm(const Look& look, bool& can_change) co
   if (look.is_attended) return Harm::kNone;
   if (loop.OwesAnswer(look.is_shared, ms_)) return Harm::kAnswerIsOwed;
 
-  // What the thread is reading from wakes it, and so is not kept waiting.
-  std::vector<int> descriptors;
-  for (std::size_t i = 0;
-       i < std::min<std::size_t>(loop.descriptor_count.get(), LoopState::kMaxDescriptors); ++i) {
-    const int fd = loop.descriptors[i].get();
-    if (fd >= 0 && (loop.park.get() == Park::kNone || fd != loop.park_descriptor.get()))
-      descriptors.push_back(fd);
-  }
-  can_change = !descriptors.empty();
-  const bool is_epoll = loop.is_epoll.get() != 0;
-  std::optional<bool> is_ready = false;
-  if (can_change && !(is_epoll && loop.has_signalfd.get() != 0)) {
-    is_ready = look.process.target().IsAnyReadable(descriptors, is_epoll, look.slot.tid.load());
-  } else if (can_change) {
-    is_ready.reset();
-  }
+  const std::vector<int> sources = SourcesOfWork(loop);
+  can_change = !sources.empty();
+  const std::optional<bool> is_ready = IsWorkReady(look.slot, sources, look.process.target());
   if (is_ready == true) return Harm::kWorkIsReady;
 
   // An edge-triggered event that the thread has taken no longer shows as ready.
   const bool is_blind = !is_ready || loop.has_more_descriptors.get() != 0 ||
-                        (is_epoll && loop.holds_events.get() != 0);
+                        (loop.is_epoll.get() != 0 && loop.holds_events.get() != 0);
   return is_blind ? Harm::kUnknown : Harm::kNone;
 }
 

@@ -54,6 +54,7 @@ class ParkingJudge {
     bool is_shared;
   };
 
+  void WatchForWork(std::size_t index, ThreadSlot& slot, Tick now);
   void Judge(const Look& look);
   Harm FindHarm(const Look& look, bool& can_change) const;
   void PublishHarm(const Look& look, Harm harm) const;
@@ -63,6 +64,8 @@ class ParkingJudge {
   RunState& state_;
   const Tick ms_;
   std::map<std::size_t, Absence> absences_;  // By thread index.
+  std::map<std::size_t, Tick>
+      without_work_at_;  // The same, for threads that are held in their wait.
   Tick may_look_again_at_ = kNoTick;
 };
 

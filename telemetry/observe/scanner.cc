@@ -146,11 +146,18 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
     if (in_long_event && needs_close_readings && for_long_events_.ticks > 0) WakeWithin(gap_ticks);
   }
   if (late) Report(index, watch, late_depth, *late);
-  if (setup_.place == RunSetup::Place::kOutside) ScanLoop(slot, watch);
+  if (setup_.place == RunSetup::Place::kOutside) ScanLoop(index, slot, watch);
 }
 
-void Scanner::ScanLoop(const ThreadSlot& slot, Watch& watch) noexcept {
-  findings_.for_gatherer |= ParkingJudge::IsDue(state_.segment, slot, now_);
+void Scanner::ScanLoop(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
+  LoopState& loop = slot.loop;
+  const Reading seen{.state = watch.has_baselines ? baselines_.StateOf(index) : '\0'};
+  if (seen.state == 'S') watch.asleep_at = watch.read_at;
+  const Tick waits_since = loop.wait_began_at.get();
+  const bool is_held = loop.away_since.get() == kNoTick && watch.read_at > waits_since &&
+                       (seen.is_stopped() || (seen.state == 'R' && watch.asleep_at < waits_since));
+  if (is_held != (loop.is_held.get() != 0)) loop.is_held.set(is_held ? 1 : 0);
+  findings_.for_gatherer |= is_held || ParkingJudge::IsDue(state_.segment, slot, now_);
   const Tick backlog_end = slot.loop.backlog.end.get();
   findings_.for_reporter |= std::exchange(watch.backlog_end, backlog_end) != backlog_end;
 }

@@ -76,6 +76,7 @@ class Scanner {
     Tick keep_until = kNoTick;
     GapWatch gaps;
     Tick backlog_end = kNoTick;
+    Tick asleep_at = kNoTick;
     // The last event that the gatherer was told of, and when.
     std::uint64_t listed_seq = 0;
     Tick listed_age_ticks = 0;
@@ -97,7 +98,7 @@ class Scanner {
   // Null if the slot has no thread of a known process.
   Watch* Follow(std::size_t index, ThreadSlot& slot) noexcept;
   void Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept;
-  void ScanLoop(const ThreadSlot& slot, Watch& watch) noexcept;
+  void ScanLoop(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept;
   void ReadThread(std::size_t index, Watch& watch, Allowance& allowance) noexcept;
   void Report(std::size_t index, Watch& watch, std::size_t depth,
               const RunningEvent& event) noexcept;

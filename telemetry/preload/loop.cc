@@ -103,7 +103,7 @@ void LeaveLoopsWait(const CallStamp& stamp, int ready) {
 
   // Half a threshold, since a delay and a cost can make a slow turn between them.
   if (DWELL_UNLIKELY(waited_ticks >= ThresholdTicks() / 2)) {
-    this_thread.gap = {stamp.began_at, now};
+    this_thread.gap = {std::clamp(loop.work_came_at.get(), stamp.began_at, now), now};
     this_thread.gap_waits_left = kWaitsToBringWork;
   } else if (DWELL_LIKELY(this_thread.gap_waits_left == 0) || waited_ticks > TicksPerMs()) {
     this_thread.gap_waits_left = 0;

@@ -46,11 +46,12 @@ DWELL_WRAP(sigtimedwait, (signals, info, timeout), Park(call));
 DWELL_FIND_NEXT(syscall, "syscall");
 static_assert(std::is_same_v<decltype(PointerTo(&::syscall)), long (*)(long, ...)>);
 
+// Its arguments must all fit in registers. A seventh would be stored in place of wrap_syscall's
+// own, which most callers never pass: that word is then a variable of theirs.
 static __attribute__((noinline)) long ParkOnFutex(long word, long operation, long value,
-                                                  long timeout, long other_word, long bits,
-                                                  const void* caller) {
+                                                  long timeout, long bits, const void* caller) {
   const auto forward = [&] {
-    return DWELL_NEXT(syscall)(SYS_futex, word, operation, value, timeout, other_word, bits);
+    return DWELL_NEXT(syscall)(SYS_futex, word, operation, value, timeout, nullptr, bits);
   };
   return Park(Call{forward, caller, nullptr});
 }
@@ -59,7 +60,7 @@ DWELL_EXPORT long wrap_syscall(long, long, long, long, long, long, long) asm("sy
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
   const int command = static_cast<int>(b) & FUTEX_CMD_MASK;
   if (number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET))
-    return ParkOnFutex(a, b, c, d, e, f, __builtin_return_address(0));
+    return ParkOnFutex(a, b, c, d, f, __builtin_return_address(0));
   if (number == SYS_signalfd4) NoteSignalfd();
   return DWELL_NEXT(syscall)(number, a, b, c, d, e, f);
 }

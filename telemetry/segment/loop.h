@@ -100,6 +100,10 @@ struct LoopState {
   // until the second, or else until now. The shim clears the first as it acts on them.
   Relaxed<Tick> idle_from;
   Relaxed<Tick> idle_until;
+  // The thread is in the loop's wait but cannot run, and it was not work that woke it. The observer
+  // then watches for work, and notes when that came.
+  Relaxed<std::uint8_t> is_held;
+  Relaxed<Tick> work_came_at;
 };
 
 }  // namespace dwell::internal

@@ -75,8 +75,10 @@ static void ParkOnSemaphore(void) {
 }
 
 static void ParkOnFutex(void) {
-  int word = 0;
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, &kPark);
+  // These lie where a seventh argument would.
+  volatile long words[4] = {0};
+  syscall(SYS_futex, &words[3], FUTEX_WAIT_PRIVATE, 0, &kPark);
+  if (words[0] != 0 || words[1] != 0) _exit(1);
 }
 
 static void ParkInRead(void) {
