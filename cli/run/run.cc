@@ -59,7 +59,7 @@ struct RunCommand {
     }
     const std::string_view why_unseen = WhyLoopIsUnseen(*file);
     if (!why_unseen.empty())
-      Warn(fmt::format("dwell may not see {} at all: {}", format::Printable(command[0]),
+      Warn(fmt::format("{} may go unmeasured: {}", format::Printable(command[0]),
                        why_unseen));
     ExportSettings();
     NoteWhereLogStands();
