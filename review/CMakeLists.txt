@@ -15,7 +15,6 @@ add_library(dwell_review STATIC
   analyse/tracks.cc
   analyse/unfinished.cc
   symbols/hotspots.cc
-  symbols/plain_name.cc
   symbols/symbolizer.cc)
 dwell_target(dwell_review)
 target_link_libraries(dwell_review PUBLIC dwell_log_reader PRIVATE PkgConfig::libdw)
@@ -40,8 +39,10 @@ add_library(dwell_render STATIC
   render/diff_text.cc
   render/event_parts.cc
   render/event_text.cc
+  render/evidence_text.cc
   render/findings.cc
   render/hotspots_text.cc
+  render/next_step.cc
   render/not_covered.cc
   render/process_rows.cc
   render/report_html.cc

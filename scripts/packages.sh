@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 packages that each job needs. Sourced by ./run.
 
-library_packages=(g++ cmake ninja-build pkg-config libabsl-dev libfmt-dev libspdlog-dev
+library_packages=(g++ cmake ninja-build pkg-config libabsl-dev libfmt-dev libspdlog-dev libdw-dev
   libtomlplusplus-dev nlohmann-json3-dev libpfm4-dev)
-tool_packages=(libcli11-dev libsimdjson-dev libarchive-dev libdw-dev libncurses-dev
+tool_packages=(libcli11-dev libsimdjson-dev libarchive-dev libncurses-dev
   libcpp-httplib-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git jq zstd chromium linux-perf clang
   python3 dpkg-dev file tmux mosquitto-clients)

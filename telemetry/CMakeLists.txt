@@ -1,10 +1,18 @@
-# The record format and its text, which the tools share. It is not installed by itself.
+# The record format, its text, and symbols, which the tools share. It is not installed by itself.
 add_library(dwell_format_objects OBJECT
   format/json_writer.cc
   format/quantity.cc
   format/record_writer.cc
   format/text.cc
-  format/toml_reader.cc)
+  format/toml_reader.cc
+  symbols/function_table.cc
+  symbols/libdw.cc
+  symbols/perf_map.cc
+  symbols/plain_name.cc
+  symbols/source_lines.cc)
+# Only its headers are needed here, since it is loaded at run time.
+find_path(DWELL_LIBDW_HEADERS elfutils/libdw.h REQUIRED)
+target_include_directories(dwell_format_objects SYSTEM PRIVATE ${DWELL_LIBDW_HEADERS})
 dwell_target(dwell_format_objects)
 set_target_properties(dwell_format_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set(format_libraries absl::status absl::statusor absl::strings absl::time fmt::fmt)
@@ -34,14 +42,25 @@ dwell_public_library(telemetry
   diagnose/places.cc
   diagnose/sentence.cc
   diagnose/verdict.cc
+  diagnose/wait_words.cc
   gather/cgroup.cc
+  gather/code_file.cc
   gather/evidence.cc
+  gather/frame_rule.cc
   gather/gatherer.cc
+  gather/inspector.cc
+  gather/lock_owner.cc
+  gather/lock_tracer.cc
   gather/lost_cpu_time.cc
   gather/modules.cc
+  gather/neighbours.cc
   gather/parking_judge.cc
   gather/stack_sampler.cc
+  gather/target.cc
+  gather/tcp_table.cc
+  gather/thread_stacks.cc
   gather/thread_wait.cc
+  gather/unwinder.cc
   observe/baselines.cc
   observe/gap_watch.cc
   observe/observer.cc
@@ -70,8 +89,10 @@ dwell_public_library(telemetry
   record/this_thread.cc
   record/waves.cc
   report/backlog_reporter.cc
+  report/cause_blame.cc
   report/circumstances.cc
-  report/code_addresses.cc
+  report/code_names.cc
+  report/culprits.cc
   report/event_metrics.cc
   report/event_records.cc
   report/loss_counter.cc
@@ -82,6 +103,14 @@ dwell_public_library(telemetry
   report/run_records.cc
   report/slow_reporter.cc
   report/stuck_reporter.cc
+  requests/beanstalkd.cc
+  requests/decoder.cc
+  requests/http.cc
+  requests/memcached.cc
+  requests/mqtt.cc
+  requests/resp.cc
+  requests/stomp.cc
+  requests/summary.cc
   run/control_api.cc
   run/embedding.cc
   run/lifecycle.cc
@@ -106,6 +135,7 @@ target_link_libraries(dwell_telemetry
 include(${PROJECT_SOURCE_DIR}/config/cmake/system_calls.cmake)
 dwell_list_system_calls(${CMAKE_CURRENT_BINARY_DIR}/system_calls.inc)
 target_include_directories(dwell_telemetry PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(dwell_telemetry SYSTEM PRIVATE ${DWELL_LIBDW_HEADERS})
 add_subdirectory(c_api)
 if(DWELL_BUILD_TOOLS)
   add_subdirectory(preload)

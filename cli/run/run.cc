@@ -45,6 +45,8 @@ struct RunCommand {
         ->transform(CLI::IsMember({"lock", "alloc"}, CLI::ignore_case))
         ->delimiter(',')
         ->allow_extra_args(false);
+    app.add_flag("--show-requests", show_requests,
+                 "Log a slow request's key, topic or path, and not only its verb");
     app.add_flag("--quiet", quiet, "Print no report at the end");
     app.add_flag("--exec", exec, "Become the daemon, which keeps this pid; there is no report");
     app.add_option("command", command, "The daemon and its arguments, after --")->required();
@@ -59,8 +61,7 @@ struct RunCommand {
     }
     const std::string_view why_unseen = WhyLoopIsUnseen(*file);
     if (!why_unseen.empty())
-      Warn(fmt::format("{} may go unmeasured: {}", format::Printable(command[0]),
-                       why_unseen));
+      Warn(fmt::format("{} may go unmeasured: {}", format::Printable(command[0]), why_unseen));
     ExportSettings();
     NoteWhereLogStands();
     const ObserverProcess observer(Require(FindOwnFile("dwell-observer")), log, exec,
@@ -117,6 +118,7 @@ struct RunCommand {
     if (threshold) setenv("DWELL_THRESHOLD", fmt::format("{}ns", threshold->count()).c_str(), 1);
     if (!mode.empty()) setenv("DWELL_MODE", mode.c_str(), 1);
     if (!wrap.empty()) setenv("DWELL_WRAP", absl::StrJoin(wrap, ",").c_str(), 1);
+    if (show_requests) setenv("DWELL_SHOW_REQUESTS", "1", 1);
     Options options;
     Require(ApplyVariables(options));
     stop_deadline = options.limits.stop_deadline;
@@ -157,6 +159,7 @@ struct RunCommand {
   std::string settings;
   std::string mode;
   std::vector<std::string> wrap;
+  bool show_requests = false;
   bool quiet = false;
   bool exec = false;
   std::vector<std::string> command;

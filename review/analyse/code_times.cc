@@ -9,30 +9,50 @@ namespace {
 
 using Samples = std::span<const format::SampledStack>;
 
-void AddPart(const format::ProfileRecord& event, Samples sampled, std::string_view bucket,
-             const format::BucketTime& part, CodeTimes::Times& times) {
-  if (part.total_us <= 0) return;
-  const format::Address caller = part.caller.value_or(format::Address());
-  auto& stacks = times.At(std::tuple(event.event, bucket, part.file, part.line, part.function,
-                                     caller.module, caller.build_id, caller.offset));
-  double sampled_us = 0;
-  if (bucket == event.worst_bucket && !sampled.empty()) {
-    const format::ThreadTimes& thread = event.thread;
-    sampled_us = part.total_us;
-    if (thread.cpu_us)
-      sampled_us = std::min(sampled_us, *thread.cpu_us + thread.runqueue_us.value_or(0));
-    double samples = 0;
-    for (const format::SampledStack& stack : sampled) samples += static_cast<double>(stack.count);
-    for (const format::SampledStack& stack : sampled) {
-      CodeTimes::Stack frames;
-      for (const format::Address& frame : stack.frames) frames.push_back(Kept(frame));
-      stacks[frames] += sampled_us * static_cast<double>(stack.count) / samples;
-    }
+// Some of an event's stacks, and the bucket that they stand for.
+struct Sampled {
+  Samples samples;
+  std::string_view running_in;
+  std::string_view waiting_in;
+};
+
+// Shares up to `most_us` among the stacks of one kind, and returns how much that was.
+double AddStacks(Samples samples, bool waiting, double most_us, const auto& stacks_of) {
+  double count = 0;
+  for (const format::SampledStack& stack : samples)
+    count += stack.is_waiting.value_or(false) == waiting ? static_cast<double>(stack.count) : 0;
+  if (count == 0 || most_us <= 0) return 0;
+  for (const format::SampledStack& stack : samples) {
+    if (stack.is_waiting.value_or(false) != waiting) continue;
+    CodeTimes::Stack frames;
+    for (const format::Address& frame : stack.frames) frames.push_back(Kept(frame));
+    stacks_of(waiting)[frames] += most_us * static_cast<double>(stack.count) / count;
   }
-  if (part.total_us > sampled_us) stacks[{}] += part.total_us - sampled_us;
+  return most_us;
 }
 
-void AddParts(const format::ProfileRecord& event, Samples sampled, CodeTimes::Times& times) {
+void AddPart(const format::ProfileRecord& event, const Sampled& sampled, std::string_view bucket,
+             const format::BucketTime& part, CodeTimes::Times& times) {
+  if (part.total_us <= 0) return;
+  const CodeAddress caller = Kept(part.caller.value_or(format::Address()));
+  const auto stacks_of = [&](bool waiting) -> auto& {
+    return times.At(
+        std::tuple(event.event, bucket, part.file, part.line, part.function, caller, waiting));
+  };
+  const format::ThreadTimes& thread = event.thread;
+  const double awake_us =
+      thread.cpu_us ? *thread.cpu_us + thread.runqueue_us.value_or(0) : INFINITY;
+  double left_us = part.total_us;
+  if (bucket == sampled.running_in)
+    left_us -= AddStacks(sampled.samples, false, std::min(left_us, awake_us), stacks_of);
+  if (bucket == sampled.waiting_in)
+    left_us -=
+        AddStacks(sampled.samples, true,
+                  std::min<double>(left_us, thread.blocked_us.value_or(INFINITY)), stacks_of);
+  if (left_us > 0) stacks_of(false)[{}] += left_us;
+}
+
+void AddParts(const format::ProfileRecord& event, const Sampled& sampled, CodeTimes::Times& times) {
   for (const auto& [name, bucket] : event.buckets) AddPart(event, sampled, name, bucket, times);
   AddPart(event, sampled, "", {.total_us = event.other_us}, times);
 }
@@ -40,8 +60,20 @@ void AddParts(const format::ProfileRecord& event, Samples sampled, CodeTimes::Ti
 }  // namespace
 
 void CodeTimes::Add(const format::SlowRecord& event) {
+  const auto bucket_of = [&event](bool waiting) {
+    const auto cause =
+        std::ranges::find_if(event.causes, [waiting](const format::RankedCause& each) {
+          return waiting ? each.verdict == format::Verdict::kBlocked
+                         : each.verdict == format::Verdict::kCpu ||
+                               each.verdict == format::Verdict::kPageFaults;
+        });
+    if (cause == event.causes.end() || cause->place.empty()) return event.worst_bucket;
+    return cause->place == format::kInNoBucket ? std::string_view() : cause->place;
+  };
   const std::optional<format::Stacks>& stacks = event.gathered.stacks;
-  AddParts(event, stacks ? Samples(stacks->samples) : Samples(), slow_);
+  AddParts(event,
+           {stacks ? Samples(stacks->samples) : Samples(), bucket_of(false), bucket_of(true)},
+           slow_);
 }
 
 void CodeTimes::Add(const format::ProfileRecord& event) {
@@ -57,13 +89,20 @@ void CodeTimes::AddUnfinished(const std::vector<Incident>& unfinished) {
     const auto* stuck = record ? GetIf<format::StuckRecord>(*record) : nullptr;
     if (stuck == nullptr) continue;
     format::ProfileRecord event{*stuck};
-    event.worst_bucket = stuck->bucket;
+
     const format::Gathered& gathered = stuck->gathered;
     const format::BucketTime part{
         .total_us = incident.lasted_us,
-        .caller = gathered.wait && stuck->bucket.empty() ? gathered.wait->address : std::nullopt};
-    AddPart(event, gathered.stacks ? Samples(gathered.stacks->samples) : Samples(), stuck->bucket,
-            part, rest_);
+        .caller = gathered.wait && stuck->bucket.empty() && !gathered.stacks
+                      ? gathered.wait->address
+                      : std::nullopt};
+    // Only the stacks of what it was last seen doing.
+    const bool was_asleep = gathered.wait && gathered.wait->state != "running";
+    if (was_asleep) event.thread.cpu_us = 0;
+    AddPart(event,
+            {gathered.stacks ? Samples(gathered.stacks->samples) : Samples(), stuck->bucket,
+             stuck->bucket},
+            stuck->bucket, part, rest_);
   }
 }
 

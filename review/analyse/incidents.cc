@@ -1,6 +1,6 @@
 #include "review/analyse/incidents.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "telemetry/format/text.h"
 
@@ -59,19 +59,44 @@ std::vector<Incident> Together(const std::vector<Incident>& pauses) {
   return merged;
 }
 
+std::int64_t HolderOf(const format::Gathered& gathered) {
+  std::int64_t id = 0;
+  for (const format::Lock& lock : gathered.locks) {
+    if (lock.holder) id = lock.holder->tid != 0 ? lock.holder->tid : lock.holder->pid;
+  }
+  if (gathered.is_deadlock != true) return id;
+  // The cycle begins at the first mention of the last holder, or else at the event's own thread.
+  const auto is_last = [id](const format::Lock& lock) {
+    return lock.holder && lock.holder->tid == id;
+  };
+  auto lock = std::ranges::find_if(gathered.locks, is_last);
+  if (lock == gathered.locks.end() || lock + 1 == gathered.locks.end())
+    lock = gathered.locks.begin();
+  for (; lock != gathered.locks.end(); ++lock)
+    id = lock->holder ? std::min(id, lock->holder->tid) : id;
+  return id;
+}
+
 // What the kinds of record share.
 template <typename Kind>
 KeptEvent Keep(const Logged<Kind>& event, std::string_view bucket, double cost_us) {
   std::string why = Bounded(event.why);
   if (why.empty() && !bucket.empty()) why = "mostly in " + Bounded(bucket);
-  return {.id = {Bounded(event.run), event.thread_index, event.seq},
-          .time_us = event.time.us,
-          .host = Bounded(event.host),
-          .resource = event.resource,
-          .event = Bounded(event.event),
-          .cost_us = cost_us,
-          .why = std::move(why),
-          .json = std::string(event.json.size() <= kMaxKeptJsonBytes ? event.json : "")};
+  KeptEvent kept = {.id = {Bounded(event.run), event.thread_index, event.seq},
+                    .time_us = event.time.us,
+                    .host = Bounded(event.host),
+                    .resource = event.resource,
+                    .event = Bounded(event.event),
+                    .cost_us = cost_us,
+                    .why = std::move(why),
+                    .json = std::string(event.json.size() <= kMaxKeptJsonBytes ? event.json : "")};
+  kept.tid = event.tid;
+  if constexpr (requires { event.gathered; }) {
+    kept.holder_tid = HolderOf(event.gathered);
+    if (event.gathered.code)
+      kept.path = Bounded(fmt::format("{}", fmt::join(event.gathered.code->path, " < ")));
+  }
+  return kept;
 }
 
 }  // namespace
@@ -111,13 +136,44 @@ Incident& Incident::operator+=(const Incident& other) {
   return *this;
 }
 
+void JoinWaiters(std::vector<Incident>& incidents) {
+  const auto belong_together = [](const Incident& waiter, const Incident& other) {
+    const KeptEvent& a = *waiter.head;
+    const KeptEvent& b = *other.head;
+    return (b.tid == a.holder_tid || b.holder_tid == a.holder_tid) && a.host == b.host &&
+           static_cast<double>(a.time_us - b.time_us) < other.lasted_us &&
+           static_cast<double>(b.time_us - a.time_us) < waiter.lasted_us;
+  };
+  std::vector<bool> is_joined(incidents.size());
+  // The least go first, so that each ends up with the holder, or else with the worst waiter.
+  for (std::size_t i = incidents.size(); i-- > 0;) {
+    const Incident& waiter = incidents[i];
+    if (waiter.head->holder_tid == 0) continue;
+    Incident* lead = nullptr;
+    for (std::size_t j = 0; j < incidents.size(); ++j) {
+      if (j == i || is_joined[j] || !belong_together(waiter, incidents[j])) continue;
+      const bool is_holder = incidents[j].head->holder_tid == 0;
+      if (is_holder || (lead == nullptr && j < i)) lead = &incidents[j];
+      if (is_holder) break;
+    }
+    if (lead == nullptr || (waiter.is_hang() && !lead->is_hang())) continue;
+    lead->waiters += 1 + waiter.waiters;
+    lead->lasted_us = std::max(lead->lasted_us, waiter.lasted_us);
+    *lead += {.victims = waiter.victims, .max_delay_us = waiter.max_delay_us};
+    is_joined[i] = true;
+  }
+  std::size_t index = 0;
+  std::erase_if(incidents, [&](const Incident& /*each*/) { return is_joined[index++]; });
+}
+
 void Incidents::Add(const Logged<format::SlowRecord>& event) {
   const bool late = event.verdict == format::Verdict::kQueued;
   const double delay_us = event.delay_us.value_or(0);
   const bool paused = late ? event.wave.cause == format::DelayCause::kPaused
                            : event.verdict == format::Verdict::kPaused;
+  auto& table = paused ? paused_ : HolderOf(event.gathered) != 0 ? waiting_ : worst_;
   Incident* incident =
-      Admit(paused ? paused_ : worst_, limit_ + (paused ? kPausesKept : 0),
+      Admit(table, limit_ + (&table != &worst_ ? kKeptForJoining : 0),
             late ? RankOf(event.wave, delay_us, event.run, event.thread_index, event.seq)
                  : std::tuple(-event.StallUs(), event.run, event.thread_index, event.seq));
   if (incident == nullptr) return;
@@ -140,7 +196,10 @@ void Incidents::Merge(const Incidents& other) {
     if (Incident* incident = Admit(worst_, limit_, key)) *incident += part;
   }
   for (const auto& [key, part] : other.paused_) {
-    if (Incident* incident = Admit(paused_, limit_ + kPausesKept, key)) *incident += part;
+    if (Incident* incident = Admit(paused_, limit_ + kKeptForJoining, key)) *incident += part;
+  }
+  for (const auto& [key, part] : other.waiting_) {
+    if (Incident* incident = Admit(waiting_, limit_ + kKeptForJoining, key)) *incident += part;
   }
   for (const auto& [key, part] : other.counted_) {
     if (Incident* incident = Admit(counted_, kCountsKept, key)) *incident += part;
@@ -157,8 +216,10 @@ std::vector<Incident> Incidents::WorstFirst() const {
   std::vector<Incident> incidents;
   for (const auto& [key, incident] : paused_) incidents.push_back(whole(key, incident, worst_));
   incidents = Together(incidents);
+  for (const auto& [key, incident] : waiting_) incidents.push_back(whole(key, incident, worst_));
   for (const auto& [key, incident] : worst_) {
-    if (!paused_.contains(key)) incidents.push_back(whole(key, incident, paused_));
+    if (!paused_.contains(key) && !waiting_.contains(key))
+      incidents.push_back(whole(key, incident, paused_));
   }
   std::ranges::stable_sort(incidents, std::greater(), &Incident::lasted_us);
   return incidents;

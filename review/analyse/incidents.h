@@ -1,5 +1,5 @@
 // The worst incidents: a slow event, and the events that were late behind it; or all the events
-// that one pause of a host held up.
+// that one pause of a host held up; or the holder of a lock and its waiters.
 //
 // The parts of an incident may be far apart in the logs, and memory must not grow with them. Every
 // part states how long the cause lasted, so each knows the incident's rank by itself, and can be
@@ -49,6 +49,10 @@ struct KeptEvent {
   std::optional<double> delay_us;
   double cost_us = 0;
   std::string why;
+  std::string path;  // The host's functions, as "Route < Dispatch".
+  // The thread, and the one that held up its chain of locks; or for a deadlock, the lowest in that.
+  std::int64_t tid = 0;
+  std::int64_t holder_tid = 0;
   std::string tags;  // Of a stuck event, as "key=value, key=value".
   std::string json;  // Empty if it is far longer than any that dwell writes.
 };
@@ -78,10 +82,14 @@ struct Incident {
 
   std::optional<Fate> fate;
 
+  std::uint64_t waiters = 0;  // Other events that waited for the same lock's holder.
   // For a pause.
   std::uint64_t paused_events = 0;
   std::set<std::string> paused_runs;
 };
+
+// Makes one incident of each holder of a lock and those who waited for it then. The order stays.
+void JoinWaiters(std::vector<Incident>& incidents);
 
 class Incidents {
  public:
@@ -94,17 +102,18 @@ class Incidents {
   // Each has a head. There may be more than the limit.
   std::vector<Incident> WorstFirst() const;
 
-  bool has_every_pause() const { return paused_.size() < kPausesKept + limit_; }
+  bool has_every_pause() const { return paused_.size() < kKeptForJoining + limit_; }
 
  private:
   // Which of these belong together is known only at the end.
-  static constexpr std::size_t kPausesKept = 1000;
+  static constexpr std::size_t kKeptForJoining = 1000;
 
   std::size_t limit_;
   // By rank: the duration negated, then the identity of the culprit or of the first late event.
   using Key = std::tuple<double, std::string, std::int64_t, std::uint64_t>;
   Table<Key, Incident> worst_;
   Table<Key, Incident> paused_;
+  Table<Key, Incident> waiting_;  // For a lock.
   // A count of victims may have lost its records to a filter or the rate limit. Apart, it cannot
   // take the place of an incident that has something to show.
   Table<Key, Incident> counted_;

@@ -10,8 +10,14 @@ RunInfo& RunInfo::operator+=(const RunInfo& other) {
   return *this;
 }
 
-void Cause::Add(double took_us, std::int64_t time_us, std::string_view host) {
-  *this += {.count = 1, .worst_us = took_us, .first_time_us = time_us, .last_time_us = time_us};
+void Cause::Add(double took_us, std::int64_t time_us, std::string_view host, std::string_view on,
+                std::string_view detail) {
+  Cause one{.count = 1, .worst_us = took_us, .first_time_us = time_us, .last_time_us = time_us};
+  if (took_us >= worst_us) {
+    one.worst_on = on;
+    one.worst_detail = detail;
+  }
+  *this += one;
   total_us += took_us;
   ++hosts.At(host);
 }
@@ -19,7 +25,10 @@ void Cause::Add(double took_us, std::int64_t time_us, std::string_view host) {
 Cause& Cause::operator+=(const Cause& other) {
   count += other.count;
   total_us += other.total_us;
-  worst_us = std::max(worst_us, other.worst_us);
+  const auto worst = [](auto& cause) {
+    return std::tie(cause.worst_us, cause.worst_on, cause.worst_detail);
+  };
+  if (worst(other) > worst(*this)) worst(*this) = worst(other);
   first_time_us = std::min(first_time_us, other.first_time_us);
   last_time_us = std::max(last_time_us, other.last_time_us);
   hosts += other.hosts;
@@ -50,15 +59,26 @@ void Overview::Add(const format::SlowRecord& event) {
   ++slow_records;
   ++verdicts[static_cast<std::size_t>(event.verdict)];
 
-  const auto add = [&](format::Verdict verdict, std::string_view type, std::string_view place,
-                       double took_us) {
+  const std::optional<format::Request>& request = event.gathered.request;
+  const std::string_view verb = !request || request->commands.empty() ? ""
+                                : request->commands.size() == 1       ? request->commands[0].first
+                                                                      : "a pipeline";
+  const auto add = [&](const format::RankedCause& cause, std::string_view type) {
+    std::string_view place = cause.place;
     format::BucketTime site;
     for (const auto& [name, bucket] : event.buckets) {
       if (name == place && !type.empty()) site = bucket;
     }
     if (place == format::kInNoBucket || place == format::kInNestedEvents) place = "";
-    causes.At(std::tuple(verdict, type, place, site.file, site.line))
-        .Add(took_us, event.time.us, event.host);
+    // A request has no part in what kept its thread from running.
+    const bool is_own = cause.verdict == format::Verdict::kCpu ||
+                        cause.verdict == format::Verdict::kBlocked ||
+                        cause.verdict == format::Verdict::kPageFaults;
+    causes
+        .At(std::tuple(cause.verdict, type, place, site.file, site.line, cause.function,
+                       cause.obstacle.value_or(format::Obstacle::kUnknown), is_own ? verb : ""))
+        .Add(cause.took_us, event.time.us, event.host, cause.obstacle ? cause.on : "",
+             cause.detail);
   };
 
   if (event.verdict == format::Verdict::kQueued) {
@@ -66,13 +86,15 @@ void Overview::Add(const format::SlowRecord& event) {
     const format::Wave& wave = event.wave;
     if (wave.first_seq != 0 && wave.first_seq != event.seq) return;
     if (wave.culprit && wave.culprit->cost_us.value_or(INFINITY) > event.threshold_us) return;
-    return add(event.verdict, "", format::NameOf(wave.cause.value_or(format::DelayCause::kUnknown)),
-               event.delay_us.value_or(0));
+    format::RankedCause delay =
+        event.causes.empty() ? format::RankedCause{event.verdict} : event.causes[0];
+    delay.took_us = event.delay_us.value_or(0);
+    delay.place = format::NameOf(wave.cause.value_or(format::DelayCause::kUnknown));
+    return add(delay, "");
   }
-  if (event.causes.empty()) add(event.verdict, event.event, event.worst_bucket, event.cost_us);
+  if (event.causes.empty()) add({event.verdict, event.cost_us, event.worst_bucket}, event.event);
   for (const format::RankedCause& cause : event.causes) {
-    if (cause.verdict != format::Verdict::kQueued)
-      add(cause.verdict, event.event, cause.place, cause.took_us);
+    if (cause.verdict != format::Verdict::kQueued) add(cause, event.event);
   }
 }
 

@@ -24,12 +24,16 @@ struct RunInfo {
 
 // The time that events of one type lost for one reason, at one place in the code.
 struct Cause {
-  void Add(double took_us, std::int64_t time_us, std::string_view host);
+  void Add(double took_us, std::int64_t time_us, std::string_view host, std::string_view on = "",
+           std::string_view detail = "");
   Cause& operator+=(const Cause& other);
 
   std::uint64_t count = 0;
   ExactSum total_us;
   double worst_us = 0;
+  // As the worst time had them.
+  std::string worst_on;
+  std::string worst_detail;
   std::int64_t first_time_us = INT64_MAX;
   std::int64_t last_time_us = INT64_MIN;
   ByName<std::uint64_t> hosts;  // How often on each.
@@ -37,8 +41,10 @@ struct Cause {
 
 struct Overview {
   // The verdict, the event type, then the bucket or kInDelay, its file and its line. For events
-  // that were late with no culprit, the delay's cause stands in place of the bucket.
-  using CauseKey = std::tuple<format::Verdict, std::string, std::string, std::string, std::int64_t>;
+  // that were late with no culprit, the delay's cause stands in place of the bucket. Then come the
+  // host's function, the obstacle, and the request's verb.
+  using CauseKey = std::tuple<format::Verdict, std::string, std::string, std::string, std::int64_t,
+                              std::string, format::Obstacle, std::string>;
   using RunKey = std::tuple<std::string, std::string>;  // The host and the run.
 
   void Add(const format::SlowRecord& event);

@@ -25,16 +25,19 @@ void Report::Rank(const Incidents& ended, std::size_t most) {
     for (const Incident& incident : incidents) {
       if (incident.paused_events == 0 || incident.head->verdict != format::Verdict::kPaused)
         continue;
-      overview.causes.At(Overview::CauseKey(format::Verdict::kPaused, "", "", "", 0))
+      overview.causes
+          .At(Overview::CauseKey(format::Verdict::kPaused, "", "", "", 0, "",
+                                 format::Obstacle::kUnknown, ""))
           .Add(incident.lasted_us, incident.head->time_us, incident.head->host);
     }
   }
 
   if (filter.verdicts.empty())
     incidents.insert(incidents.end(), unfinished.begin(), unfinished.end());
-  std::stable_sort(incidents.begin(), incidents.end(), [](const Incident& a, const Incident& b) {
-    return std::pair(a.is_hang(), a.lasted_us) > std::pair(b.is_hang(), b.lasted_us);
-  });
+  const auto rank = [](const Incident& each) { return std::pair(each.is_hang(), each.lasted_us); };
+  std::ranges::stable_sort(incidents, std::greater(), rank);
+  JoinWaiters(incidents);
+  std::ranges::stable_sort(incidents, std::greater(), rank);
   incidents.resize(std::min(incidents.size(), most));
 }
 

@@ -9,6 +9,7 @@ namespace {
 
 void NormalizeGathered(format::Gathered& gathered) {
   SortByName(gathered.missing);
+  if (gathered.request) SortByName(gathered.request->commands);
   if (!gathered.stacks) return;
   std::vector<format::SampledStack>& samples = gathered.stacks->samples;
   std::erase_if(samples,

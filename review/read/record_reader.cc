@@ -21,10 +21,13 @@ void RefuseWithout(std::string_view key) {
     const JsonValue item{value.key, element};
     if (position++ > 0) {
       address.offset = item.Count();
-    } else if (!element.is_null()) {
+    } else if (element.is_null()) {
+      static const std::string_view pid_key = KeyOf(&format::Origin::pid);
+      if (const std::optional<JsonValue> pid = root_.Member(pid_key)) address.pid = pid->Id();
+    } else {
       if (item.Count() >= modules_.size()) item.Refuse("in one of the record's modules");
       const format::Module& module = modules_[item.Count()];
-      address = {module.path, module.build_id.value_or("")};
+      address = {module.path, module.build_id.value_or(""), 0, module.stamp, module.name};
     }
   }
   if (position != 2) value.Refuse("a module and an offset");

@@ -34,20 +34,23 @@ std::string AddressText(const format::Address& address, Symbolizer& symbolizer) 
   return PlaceText(symbolizer.Resolve({Kept(address)})[0]);
 }
 
+std::vector<std::string> FramesText(const std::vector<format::Address>& stack,
+                                    Symbolizer& symbolizer) {
+  CodeTimes::Stack addresses;
+  for (const format::Address& frame : stack) addresses.push_back(Kept(frame));
+  std::vector<std::string> frames;
+  for (const SourceFrame& frame : symbolizer.Resolve(addresses)) frames.push_back(PlaceText(frame));
+  return frames;
+}
+
 std::vector<NamedStack> CommonestStacks(const format::Gathered& gathered, Symbolizer& symbolizer) {
   if (!gathered.stacks) return {};
-  std::map<std::vector<std::string>, std::uint64_t> counts;
-  for (const format::SampledStack& stack : gathered.stacks->samples) {
-    CodeTimes::Stack addresses;
-    for (const format::Address& frame : stack.frames) addresses.push_back(Kept(frame));
-    std::vector<std::string> frames;
-    for (const SourceFrame& frame : symbolizer.Resolve(addresses))
-      frames.push_back(PlaceText(frame));
-    counts[frames] += stack.count;
-  }
+  std::map<std::pair<std::vector<std::string>, bool>, std::uint64_t> counts;
+  for (const format::SampledStack& stack : gathered.stacks->samples)
+    counts[{FramesText(stack.frames, symbolizer), stack.is_waiting.value_or(false)}] += stack.count;
   std::vector<NamedStack> stacks;
   stacks.reserve(counts.size());
-  for (const auto& [frames, count] : counts) stacks.push_back({frames, count});
+  for (const auto& [stack, count] : counts) stacks.push_back({stack.first, count, stack.second});
   std::stable_sort(stacks.begin(), stacks.end(),
                    [](const NamedStack& a, const NamedStack& b) { return a.count > b.count; });
   return stacks;

@@ -24,7 +24,10 @@ std::string AddressText(const format::Address& address, Symbolizer& symbolizer);
 struct NamedStack {
   std::vector<std::string> frames;  // Innermost first.
   std::uint64_t count = 0;
+  bool is_waiting = false;
 };
+std::vector<std::string> FramesText(const std::vector<format::Address>& stack,
+                                    Symbolizer& symbolizer);
 
 std::vector<NamedStack> CommonestStacks(const format::Gathered& gathered, Symbolizer& symbolizer);
 

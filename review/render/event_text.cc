@@ -6,13 +6,12 @@
 
 #include "review/analyse/incidents.h"
 #include "review/render/event_parts.h"
+#include "review/render/evidence_text.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/text.h"
 
 namespace dwell::review {
 namespace {
-
-constexpr std::size_t kStacksShown = 5;
 
 // Prints the heading, and returns the first rows of the table under it.
 TextTable PrintHeading(const format::EventOrigin& event, std::string_view verdict,
@@ -39,6 +38,9 @@ void PrintTitle(const format::SlowRecord& event, std::ostream& out) {
     table.Add({fmt::format("tag {}", key), std::string(value)});
   for (const auto& [name, amount] : event.counts)
     table.Add({std::string(name), NumberText(amount)});
+  if (event.ready)
+    table.Add({"ready descriptors",
+               NumberText(event.ready) + ", usually " + NumberText(event.usual_ready)});
   table.Print(out << '\n');
 }
 
@@ -48,7 +50,8 @@ void PrintCauses(const format::SlowRecord& event, std::ostream& out) {
   for (const format::RankedCause& cause : event.causes) {
     table.Add({UsText(cause.took_us), std::string(format::NameOf(cause.verdict)),
                cause.place.empty() ? "" : fmt::format("in {}", cause.place),
-               std::string(cause.detail)});
+               fmt::format("{}{}{}", cause.function, cause.function.empty() ? "" : " ",
+                           cause.on.empty() ? cause.detail : cause.on)});
   }
   table.Print(out << "\nCauses, the leading one first\n");
 }
@@ -127,34 +130,6 @@ void PrintLeadUp(const format::SlowRecord& event, std::ostream& out) {
                std::to_string(earlier.seq), UsText(earlier.cost_us)});
   }
   table.Print(out << "\nLead-up on its thread\n");
-}
-
-void PrintGathered(const format::Gathered& gathered, Symbolizer& symbolizer, std::ostream& out) {
-  if (const std::optional<format::Wait>& wait = gathered.wait) {
-    TextTable table("ll");
-    table.Add({"state", std::string(wait->state)});
-    if (!wait->syscall.empty()) table.Add({"system call", std::string(wait->syscall)});
-    if (!wait->wchan.empty()) table.Add({"in the kernel", std::string(wait->wchan)});
-    if (wait->address) table.Add({"called from", AddressText(*wait->address, symbolizer)});
-    table.Print(out << "\nSeen waiting\n");
-  }
-  if (!gathered.stacks_missing.empty()) {
-    out << "\nNo stacks could be sampled: " << format::Printable(gathered.stacks_missing) << '\n';
-  }
-  if (!gathered.missing.empty()) {
-    TextTable table("ll");
-    for (const auto& [gatherer, why] : gathered.missing)
-      table.Add({std::string(gatherer), std::string(why)});
-    table.Print(out << "\nEvidence that is missing\n");
-  }
-  std::vector<NamedStack> stacks = CommonestStacks(gathered, symbolizer);
-  std::uint64_t samples = 0;
-  for (const NamedStack& stack : stacks) samples += stack.count;
-  stacks.resize(std::min(stacks.size(), kStacksShown));
-  for (const auto& [frames, count] : stacks) {
-    out << "\nStack in " << count << " of " << Plural(samples, "sample") << '\n';
-    for (const std::string& frame : frames) out << "  " << format::Printable(frame) << '\n';
-  }
 }
 
 void PrintEnded(const format::SlowRecord& event, Symbolizer& symbolizer, std::ostream& out) {

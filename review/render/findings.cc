@@ -6,6 +6,7 @@
 #include <span>
 
 #include "absl/strings/str_join.h"
+#include "review/render/next_step.h"
 #include "review/render/process_rows.h"
 #include "review/render/report.h"
 #include "review/render/text_table.h"
@@ -73,7 +74,7 @@ std::string Scale(const Report& report) {
 }
 
 std::string Describe(const Overview::CauseKey& key) {
-  const auto& [verdict, event, bucket, file, line] = key;
+  const auto& [verdict, event, bucket, file, line, function, obstacle, verb] = key;
   if (verdict == Verdict::kQueued) {
     if (bucket == "behind_event") return "Events waited behind one that was long but not slow";
     if (bucket == "runqueue") return "Events were late because their thread waited for a CPU";
@@ -92,11 +93,14 @@ std::string Describe(const Overview::CauseKey& key) {
                                        "was paused with its process",
                                        "",
                                        "was slow for an unknown reason"};
-  return fmt::format("{} {}{}{}", event, kDid[static_cast<int>(verdict)],
+  const std::string in_function =
+      function.empty() ? "" : (bucket.empty() ? " in " : ", in ") + function;
+  return fmt::format("{} {}{}{}{}", verb.empty() ? event : verb, kDid[static_cast<int>(verdict)],
                      bucket.empty()               ? ""
                      : bucket == format::kInDelay ? " before it could begin"
                                                   : " in " + bucket,
-                     file.empty() ? "" : fmt::format(" ({}:{})", format::BaseName(file), line));
+                     file.empty() ? "" : fmt::format(" ({}:{})", format::BaseName(file), line),
+                     in_function);
 }
 
 std::string Occasions(const Cause& cause, const Overview& overview) {
@@ -124,9 +128,10 @@ void AddCauses(const Overview& overview, std::vector<std::string>& findings) {
   for (std::size_t i = 0; i < std::min(causes.size(), kCausesNamed); ++i) {
     const auto& [key, cause] = causes[i];
     rest_us -= cause.total_us.value();
-    findings.push_back(fmt::format("{}: {} of the time lost. {}.", Describe(key),
+    findings.push_back(fmt::format("{}{}{}: {} of the time lost. {}. {}", Describe(key),
+                                   cause.worst_on.empty() ? "" : ", ", cause.worst_on,
                                    ShareText(cause.total_us.value(), all_us),
-                                   Occasions(cause, overview)));
+                                   Occasions(cause, overview), NextStep(key, cause)));
   }
   if (causes.size() > kCausesNamed) {
     findings.push_back(fmt::format("{}: {} of the time lost.",
@@ -174,9 +179,10 @@ void AddUnfinished(const std::vector<Incident>& unfinished, std::vector<std::str
   for (const Incident& incident :
        std::span(unfinished).first(std::min(unfinished.size(), kUnfinishedNamed))) {
     const KeptEvent& stuck = *incident.head;
-    findings.push_back(fmt::format("{} on {} {} ({}{}{}): {}.", stuck.event, stuck.host,
-                                   FateText(*incident.fate), stuck.IdText(),
-                                   stuck.tags.empty() ? "" : ", ", stuck.tags, stuck.why));
+    findings.push_back(
+        fmt::format("{} on {} {} ({}{}{}): {}. Next: `dwell show --id {}` has its stack.",
+                    stuck.event, stuck.host, FateText(*incident.fate), stuck.IdText(),
+                    stuck.tags.empty() ? "" : ", ", stuck.tags, stuck.why, stuck.IdText()));
   }
   if (unfinished.size() > kUnfinishedNamed)
     findings.push_back(fmt::format("{} more never ended.", unfinished.size() - kUnfinishedNamed));
@@ -186,8 +192,9 @@ void AddBacklogs(const Report& report, std::vector<std::string>& findings) {
   const std::vector<KeptEvent> backlogs = report.backlogs.LongestFirst();
   const std::size_t named = std::min(backlogs.size(), kBacklogsNamed);
   for (const KeptEvent& backlog : std::span(backlogs).first(named)) {
-    findings.push_back(fmt::format("A backlog on {} from {}: {}.", backlog.host,
-                                   TimeText(backlog.time_us), backlog.why));
+    findings.push_back(fmt::format(
+        "A backlog on {} from {}: {}. Next: shed load or add a worker, unless one bucket grew.",
+        backlog.host, TimeText(backlog.time_us), backlog.why));
   }
   if (report.backlogs.count() > named)
     findings.push_back(Plural(report.backlogs.count() - named, "shorter backlog") + ".");

@@ -69,6 +69,20 @@ void RenderHotspotTable(const Hotspots& hotspots, std::size_t top, std::ostream&
     }
     table.Print(out << (by_line ? "By line\n" : "\nBy function\n"));
   }
+  if (hotspots.modules.empty()) return;
+  TextTable table("rrl");
+  for (const Hotspot& spot : Top(hotspots.modules, top))
+    table.Add({UsText(spot.total_us()), ShareText(spot.total_us(), hotspots.total_us),
+               spot.place.function});
+  table.Print(out << "\nOn a CPU, by program or library\n");
+  const auto lacks_name = [](const Hotspot& spot) {
+    return spot.place.function.find("+0x") != std::string::npos;
+  };
+  if (std::ranges::any_of(Top(hotspots.functions, top), lacks_name)) {
+    out << "\nNAME+0x1a2b is a stripped function, by where it begins. Its debug package names it: "
+           "NAME-dbgsym on "
+           "Debian and Ubuntu, or `dnf debuginfo-install`.\n";
+  }
 }
 
 void RenderHotspotCsv(const Hotspots& hotspots, std::ostream& out) {

@@ -93,6 +93,7 @@ Json IncidentJson(const Incident& incident) {
       nlohmann::json::parse(head.json, nullptr, /*allow_exceptions=*/false);
   json["record"] = record.is_discarded() ? Json() : Json(record);
   if (incident.fate) json["outcome"] = OutcomeOf(*incident.fate);
+  if (incident.waiters > 0) json["waiters"] = incident.waiters;
   if (incident.paused_events > 1)
     json["paused"] = {{"events", incident.paused_events},
                       {"processes", incident.paused_runs.size()}};

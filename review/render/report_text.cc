@@ -33,6 +33,14 @@ void PrintIncidents(const Report& report, std::size_t top, std::ostream& out) {
     const Incident& incident = report.incidents[i];
     out << "  " << lines[i + 1] << '\n';
     if (!incident.head->why.empty()) out << indent << format::Printable(incident.head->why) << '\n';
+    if (incident.head->path.find(" < ") != std::string::npos)
+      out << indent << "path: " << format::Printable(incident.head->path) << '\n';
+    if (incident.waiters > 0) {
+      out << indent
+          << Plural(incident.waiters, incident.head->holder_tid == 0 ? "event" : "more event")
+          << (incident.head->holder_tid == 0 ? " waited for a lock that it held\n"
+                                             : " waited for the same holder\n");
+    }
     if (incident.fate) {
       out << indent << "it " << FateText(*incident.fate)
           << (incident.head->tags.empty() ? "" : "; " + format::Printable(incident.head->tags))

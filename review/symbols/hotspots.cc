@@ -34,11 +34,13 @@ Hotspots Hotspots::From(const CodeTimes& times, Symbolizer& symbolizer) {
   Hotspots result;
   Places lines;
   Places functions;
+  Places modules;
   for (const auto& [site, stacks] : times.Total()) {
-    const auto& [event, bucket, file, line, function, module, build_id, offset] = site;
+    const auto& [event, bucket, file, line, function, caller, is_waiting] = site;
+    const std::uint64_t offset = std::get<2>(caller);
     std::string label = bucket.empty() ? "(no bucket)" : bucket;
-    SourceFrame site_frame = offset != 0 ? symbolizer.Caller({module, build_id, offset})
-                                         : SourceFrame{function, file, line};
+    SourceFrame site_frame =
+        offset != 0 ? symbolizer.Caller(caller) : SourceFrame{function, file, line};
     if (site_frame.function.empty()) site_frame.function = fmt::format("{} in {}", label, event);
     if (!site_frame.file.empty()) {
       label += fmt::format(" ({}:{})", format::BaseName(site_frame.file), site_frame.line);
@@ -59,13 +61,21 @@ Hotspots Hotspots::From(const CodeTimes& times, Symbolizer& symbolizer) {
       result.stacks[path] += us;
       result.total_us += us;
 
-      if (frames.empty()) frames.push_back(site_frame);
-      Credit(lines, OwnFrame(frames), us, !stack.empty());
-      Credit(functions, {frames[0].function, frames[0].file, 0}, us, !stack.empty());
+      // A wait counts for the host's line that led to it, and not for libc's.
+      if (frames.empty() || (is_waiting && (offset != 0 || !file.empty()))) {
+        Credit(lines, site_frame, us, false);
+        Credit(functions, {site_frame.function, site_frame.file}, us, false);
+        continue;
+      }
+      const SourceFrame& innermost = is_waiting ? OwnFrame(frames) : frames[0];
+      Credit(lines, OwnFrame(frames), us, true);
+      Credit(functions, {innermost.function, innermost.file}, us, true);
+      if (!is_waiting) Credit(modules, {frames[0].module}, us, true);
     }
   }
   result.lines = HottestFirst(lines);
   result.functions = HottestFirst(functions);
+  result.modules = HottestFirst(modules);
   return result;
 }
 

@@ -29,6 +29,8 @@ struct Hotspots {
   double total_us = 0;
   std::vector<Hotspot> lines;      // Hottest first.
   std::vector<Hotspot> functions;  // Hottest first.
+  std::vector<Hotspot>
+      modules;  // Of running stacks alone, by their innermost frame. Hottest first.
   // Each stack is the event type, the bucket, then any sampled frames from the root.
   std::map<std::vector<std::string>, double> stacks;
 };

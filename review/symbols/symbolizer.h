@@ -1,7 +1,7 @@
 // Resolves the addresses in a log to functions and lines, with libdw. For one thread.
 //
-// A file is used only if its build id is the one in the log, so a rebuilt binary never gives a
-// wrong name.
+// A file is used only if its build id, or else its size and time, is the one in the log, so a
+// rebuilt binary never gives a wrong name.
 
 #ifndef DWELL_REVIEW_SYMBOLS_SYMBOLIZER_H_
 #define DWELL_REVIEW_SYMBOLS_SYMBOLIZER_H_
@@ -14,16 +14,16 @@
 #include <vector>
 
 #include "review/analyse/code_times.h"
+#include "telemetry/symbols/perf_map.h"
+#include "telemetry/symbols/source_frame.h"
 
 namespace dwell::review {
 
-struct SourceFrame {
-  std::string function;  // "libc.so.6+0x9a2f0" if it has no name.
-  std::string file;      // Empty without debug information.
-  std::int64_t line = 0;
-};
+// A function that has no name is called "libc.so.6+0x9a2f0", by where it begins.
+using symbols::SourceFrame;
 
-// The innermost frame outside the system's libraries and headers, or else the innermost of all.
+// The innermost frame outside the system's libraries and headers. Without source files to go by, it
+// is the innermost outside libc and dwell.
 const SourceFrame& OwnFrame(const std::vector<SourceFrame>& frames);
 
 class Symbolizer {
@@ -47,11 +47,14 @@ class Symbolizer {
   class Module;
 
   const std::vector<SourceFrame>& Frames(const CodeAddress& address, bool is_return);
-  Module* Find(const std::string& path, const std::string& build_id);
+  Module* Find(const std::string& path, const std::string& version);
+  std::vector<std::string> PlacesOf(const std::string& path, const std::string& version) const;
+  std::string NameOfCompiledCode(const std::string& pid, std::uint64_t address);
 
   const std::vector<std::string> folders_;
   std::map<std::pair<std::string, std::string>, std::unique_ptr<Module>> modules_;
   std::map<std::pair<CodeAddress, bool>, std::vector<SourceFrame>> resolved_;
+  std::map<std::string, symbols::PerfMap> compiled_code_;  // By process.
   std::vector<std::string> warnings_;
 };
 

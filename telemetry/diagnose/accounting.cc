@@ -57,6 +57,16 @@ class Stretch {
     return before != spans.rend() ? &*before : nullptr;
   }
 
+  // Empty with fewer than three readings of the field within the stretch.
+  std::optional<std::uint64_t> Range(Usage::Field field) const {
+    std::vector<std::uint64_t> values;
+    for (const Reading& reading : readings_) {
+      if (Holds(reading) && reading.usage.Has(field)) values.push_back(reading.usage[field]);
+    }
+    if (values.size() < 3) return std::nullopt;
+    return std::ranges::max(values) - std::ranges::min(values);
+  }
+
   // How much the field grew within the stretch.
   std::optional<double> Growth(Usage::Field field) const {
     const std::vector<Span> spans = SpansFor(field);
@@ -211,6 +221,7 @@ Accounting Account(std::span<const Reading> readings, Tick from, Tick to, TickRa
     if (const std::optional<double> growth = stretch.Growth(field))
       result.used.Set(field, RoundedCount(*growth));
   }
+  result.resident_range_kib = stretch.Range(Usage::kResidentKib);
   // A thread that never left its CPU did not change it.
   const auto is_zero = [&result](Usage::Field field) {
     return result.used.Has(field) && result.used[field] == 0;

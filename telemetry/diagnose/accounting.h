@@ -56,6 +56,8 @@ struct Accounting {
   double sleepless_us = 0;
   double stopped_us = 0;
 
+  // Between the least and the most that the process had resident, in the readings within it.
+  std::optional<std::uint64_t> resident_range_kib;
   Usage used{};  // The faults, switches and migrations, and `cpu` in nanoseconds.
 
   std::vector<Sample> samples;

@@ -22,6 +22,14 @@ bool Capture::Load(std::span<const char> bytes) {
   return true;
 }
 
+std::unique_ptr<RequestBytes> Capture::Request() const {
+  const std::span<const char> bytes = Section<char>(CaptureHead::kRequest);
+  if (bytes.empty()) return nullptr;
+  auto request = std::make_unique<RequestBytes>();
+  std::memcpy(request.get(), bytes.data(), bytes.size());
+  return request;
+}
+
 std::string_view Capture::Text(TextRef place) const {
   const std::span<const char> text = Section<char>(CaptureHead::kText);
   if (std::size_t{place.offset} + place.size > text.size()) return {};

@@ -3,6 +3,7 @@
 #ifndef DWELL_TELEMETRY_DIAGNOSE_CAPTURE_H_
 #define DWELL_TELEMETRY_DIAGNOSE_CAPTURE_H_
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -35,6 +36,9 @@ class Capture {
   std::span<const PastEvent> recent() const { return Section<PastEvent>(CaptureHead::kRecent); }
   std::span<const PmuCount> pmu() const { return Section<PmuCount>(CaptureHead::kPmu); }
   std::span<const PmuCount> usual_pmu() const { return Section<PmuCount>(CaptureHead::kUsualPmu); }
+  // Null if it has none.
+  std::unique_ptr<RequestBytes> Request() const;
+
   // Empty for a place outside the text.
   std::string_view Text(TextRef place) const;
 

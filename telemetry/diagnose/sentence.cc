@@ -14,27 +14,47 @@ using format::Verdict;
 // With fewer events, the slow one would be a good part of what is usual.
 constexpr std::uint64_t kLeastForUsual = 5;
 constexpr std::ptrdiff_t kCausesInSentence = 3;
+constexpr std::size_t kFunctionsInSentence = 3;
+// So many ready descriptors are worth telling of, if that is four times the usual number.
+constexpr std::uint32_t kManyReady = 8;
 
-std::string Where(Place place, const SlowEvent& slow, const Names& names) {
+std::string LineText(std::string_view file, std::int64_t line) {
+  return file.empty() ? "" : fmt::format(" ({}:{})", format::BaseName(file), line);
+}
+
+// "Route (router.cc:88) < Dispatch"
+std::string CodeText(const CodePath& code, std::size_t most) {
+  std::string text = PathText(code, most);
+  return code.empty() ? text
+                      : text.insert(code[0].function.size(), LineText(code[0].file, code[0].line));
+}
+
+// `most` is how many functions it may name.
+std::string Where(Place place, const CodePath& code, std::size_t most, const SlowEvent& slow,
+                  const Names& names) {
   const Capture& capture = slow.capture;
+  const std::string in_code = code.empty() ? "" : " in " + CodeText(code, most);
   switch (place.kind) {
     case Place::Kind::kUnknown:
-      return "";
+      return in_code;
     case Place::Kind::kDelay:
       return " before it could begin";
     case Place::Kind::kNested:
       return " in nested events";
     case Place::Kind::kOther:
-      return capture.buckets().empty() ? "" : " outside any bucket";
+      return !code.empty() || capture.buckets().empty() ? in_code : " outside any bucket";
     case Place::Kind::kBucket:
       break;
   }
   const BucketUse& use = capture.buckets()[place.bucket];
-  const std::string_view file = format::BaseName(capture.Text(use.file));
-  std::string site = file.empty() ? "" : fmt::format(" ({}:{})", file, use.line);
-  if (const auto caller = slow.callers.find(place.bucket); caller != slow.callers.end())
-    site = fmt::format(" (called from {})", caller->second);
-  return fmt::format(" in {}{}", names.Of(use.bucket), site);
+  const std::string bucket =
+      fmt::format(" in {}{}", names.Of(use.bucket), LineText(capture.Text(use.file), use.line));
+  if (code.empty()) return bucket;
+  if (use.caller == 0) return bucket + "," + in_code;
+  return fmt::format("{} (called from {}{})", bucket, code[0].function,
+                     code[0].file.empty()
+                         ? ""
+                         : fmt::format(", {}:{}", format::BaseName(code[0].file), code[0].line));
 }
 
 std::string Usually(Place place, const SlowEvent& slow, const Names& names) {
@@ -50,8 +70,9 @@ std::string Usually(Place place, const SlowEvent& slow, const Names& names) {
   return fmt::format("; {} usually takes {}", name, DurationText(*usual->PercentileUs(50)));
 }
 
-std::string AfterComma(const std::optional<ThreadWait>& wait) {
-  return wait && !wait->Phrase().empty() ? ", " + wait->Phrase() : "";
+std::string AfterComma(const Blame& blame) {
+  if (blame.on.empty()) return "";
+  return (blame.on.starts_with("on ") ? " " : ", ") + blame.on + blame.further;
 }
 
 std::string WhyLate(const SlowEvent& slow, const Names& names, TickRate rate) {
@@ -61,7 +82,8 @@ std::string WhyLate(const SlowEvent& slow, const Names& names, TickRate rate) {
       return fmt::format("behind {} #{}, which took {}", names.Of(lateness.culprit.id.type()),
                          lateness.culprit.seq, DurationText(rate.Us(lateness.culprit.cost_ticks)));
     case format::DelayCause::kRunqueue:
-      return "because its thread was waiting for a CPU";
+      return "because its thread was waiting for a CPU" +
+             (slow.blames.empty() ? "" : AfterComma(slow.blames[0]));
     case format::DelayCause::kThrottled:
       return "because its thread was held back by its cgroup's CPU quota";
     case format::DelayCause::kPaused:
@@ -92,7 +114,7 @@ std::string Faults(const Cause& cause, const Usage& used) {
 }
 
 // `share` is its time and place. Only the first mention of a verdict gives its particulars.
-std::string Clause(const Cause& cause, const std::string& share, bool is_first,
+std::string Clause(const Cause& cause, const Blame& blame, const std::string& share, bool is_first,
                    const SlowEvent& slow) {
   const Accounting& time = slow.measurement.cost;
   const auto first = [is_first](const std::string& text) { return is_first ? text : ""; };
@@ -101,17 +123,19 @@ std::string Clause(const Cause& cause, const std::string& share, bool is_first,
       return "on the CPU " + share +
              first(time.kernel_us > time.user_us && cause.us > time.cpu->us * 3 / 4
                        ? ", mostly in the kernel"
-                       : "");
+                       : "") +
+             first(AfterComma(blame));
     case Verdict::kBlocked:
-      return "blocked " + share + first(AfterComma(slow.evidence.CommonestWait()));
+      return "blocked " + share + AfterComma(blame);
     case Verdict::kPreempted:
       if (cause.detail == Cause::Detail::kInterrupts) return "lost its CPU to interrupts " + share;
-      return "waited for a CPU " + share +
+      return "waited for a CPU " + share + first(AfterComma(blame)) +
              first(slow.diagnosis.interference.may_have_hidden_quota
                        ? ", or for a quota above its cgroup, which this kernel hides"
                        : "");
     case Verdict::kPageFaults:
-      return (is_first ? Faults(cause, time.used) : "page faults") + " took " + share;
+      return (is_first ? Faults(cause, time.used) : "page faults") + " took " + share +
+             first(AfterComma(blame));
     case Verdict::kThrottled:
       return "held back by its cgroup's CPU quota " + share;
     case Verdict::kPaused:
@@ -145,8 +169,18 @@ std::string Sentence(const SlowEvent& slow, const Names& names, TickRate rate) {
     if (text.empty() && cause->verdict != Verdict::kUnknown)
       share += " of " + DurationText(cost_us + (was_held ? delay_us : 0));
     const bool is_first = std::ranges::find(causes, cause->verdict, &Cause::verdict) == cause;
+    const Blame& blame = slow.blames[cause - causes.begin()];
+    const std::size_t most =
+        text.empty() && cause->verdict != Verdict::kBlocked ? kFunctionsInSentence : 1;
     text += (text.empty() ? "" : "; ") +
-            Clause(*cause, share + Where(cause->place, slow, names), is_first, slow);
+            Clause(*cause, blame, share + Where(cause->place, blame.code, most, slow, names),
+                   is_first, slow);
+  }
+  const Readiness& ready = slow.capture.head().readiness;
+  if (ready.descriptors >= kManyReady && ready.descriptors > ready.usual_16ths / 4) {
+    text += fmt::format("; {} descriptors were ready, and usually {}",
+                        format::CountText(ready.descriptors),
+                        format::CountText(std::max(ready.usual_16ths / 16, 1U)));
   }
   text += Usually(causes[0].place, slow, names);
   if (!was_held && delay_us > cost_us / 10)
@@ -154,16 +188,17 @@ std::string Sentence(const SlowEvent& slow, const Names& names, TickRate rate) {
   return text;
 }
 
-std::string Sentence(const RunningEvent& event, const std::optional<ThreadWait>& wait,
-                     const Names& names, TickRate rate) {
+std::string Sentence(const RunningEvent& event, const Blame& blame, const Names& names,
+                     TickRate rate) {
   std::string where;
   if (event.open_bucket) {
     where = fmt::format(" in {}", names.Of(*event.open_bucket));
   } else if (event.last_lap) {
     where = fmt::format(" past its lap {}", names.Of(*event.last_lap));
   }
+  if (!blame.code.empty()) where += (where.empty() ? " in " : ", in ") + CodeText(blame.code, 2);
   return fmt::format("not ended after {}{}{}", DurationText(rate.Us(event.age_ticks)), where,
-                     AfterComma(wait));
+                     AfterComma(blame));
 }
 
 }  // namespace dwell::internal

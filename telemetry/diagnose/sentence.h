@@ -6,6 +6,7 @@
 #include <string>
 
 #include "dwell/snapshot.h"
+#include "telemetry/diagnose/blame.h"
 #include "telemetry/diagnose/measurement.h"
 #include "telemetry/diagnose/verdict.h"
 #include "telemetry/gather/evidence.h"
@@ -25,18 +26,16 @@ struct DiagnosedEvent {
 
 struct SlowEvent : DiagnosedEvent {
   Evidence evidence;
-  EventStats typical;  // Of its type on its resource, since Start.
-  // Of the buckets that its causes name, by their index in the capture, where they have no source
-  // line.
-  std::map<std::size_t, std::string> callers;
+  EventStats typical;         // Of its type on its resource, since Start.
+  std::vector<Blame> blames;  // One for each of its causes.
 };
 
 // "blocked 30.0 ms of 30.1 ms in alloc (pool.cc:88), waiting on a futex; alloc usually takes 2 us"
 std::string Sentence(const SlowEvent& slow, const Names& names, TickRate rate);
 
 // "not ended after 160 ms in alloc, waiting on a futex"
-std::string Sentence(const RunningEvent& event, const std::optional<ThreadWait>& wait,
-                     const Names& names, TickRate rate);
+std::string Sentence(const RunningEvent& event, const Blame& blame, const Names& names,
+                     TickRate rate);
 
 }  // namespace dwell::internal
 

@@ -4,6 +4,7 @@
 #ifndef DWELL_TELEMETRY_FORMAT_EVENT_RECORDS_H_
 #define DWELL_TELEMETRY_FORMAT_EVENT_RECORDS_H_
 
+#include "telemetry/format/evidence_records.h"
 #include "telemetry/format/fields.h"
 #include "telemetry/format/origin.h"
 #include "telemetry/format/vocabulary.h"
@@ -159,57 +160,6 @@ struct ProfileRecord : EventOrigin {
   Wave wave;  // For kQueued. Otherwise its cause is that of a delay which dwell itself found.
 };
 
-struct Wait {
-  static void Fields(auto& self, auto& field) {
-    field("state", self.state);
-    field("syscall", self.syscall, kNullIfEmpty);
-    field("wchan", self.wchan, kNullIfEmpty);
-    field("address", self.address);
-  }
-
-  std::string_view state;
-  std::string_view syscall;
-  std::string_view wchan;
-  std::optional<Address> address;
-};
-
-struct SampledStack {
-  static void Fields(auto& self, auto& field) {
-    field("count", self.count);
-    field("frames", self.frames);
-  }
-
-  std::uint64_t count = 0;
-  std::vector<Address> frames;  // Innermost first.
-};
-
-struct Stacks {
-  static void Fields(auto& self, auto& field) {
-    field("period_us", self.period_us, kDetail);
-    field("samples", self.samples);
-    field("lost", self.lost, kDetail);
-  }
-
-  Us period_us;
-  std::vector<SampledStack> samples;
-  std::uint64_t lost = 0;
-};
-
-// What the observer gathered while the event ran. Its fields stand in the record itself.
-struct Gathered {
-  static void Fields(auto& self, auto& field) {
-    field("wait", self.wait, kOmitEmpty | kDetail);
-    field("stacks", self.stacks, kOmitEmpty);
-    field("stacks_missing", self.stacks_missing, kOmitEmpty | kDetail);
-    field("evidence_missing", self.missing, kOmitEmpty | kDetail);
-  }
-
-  std::optional<Wait> wait;
-  std::optional<Stacks> stacks;
-  std::string_view stacks_missing;
-  Named<std::string_view> missing;  // By gatherer, why it gave nothing.
-};
-
 struct VerdictEvidence {
   static void Fields(auto& self, auto& field) {
     field("explained_us", self.explained_us);
@@ -268,13 +218,19 @@ struct RankedCause {
     field("verdict", self.verdict);
     field("took_us", self.took_us);
     field("place", self.place, kNullIfEmpty);
-    field("detail", self.detail, kOmitEmpty | kDetail);
+    field("detail", self.detail, kOmitEmpty);
+    field("function", self.function, kOmitEmpty);
+    field("obstacle", self.obstacle, kOmitEmpty);
+    field("on", self.on, kOmitEmpty);
   }
 
   Verdict verdict = Verdict::kUnknown;
   Us took_us;
   std::string_view place;  // A bucket, or kInNoBucket and its like; empty if it is unknown.
   std::string_view detail;
+  std::string_view function;
+  std::optional<Obstacle> obstacle;
+  std::string_view on;  // The obstacle in words.
 };
 
 // An event that ended above its threshold.
@@ -289,6 +245,8 @@ struct SlowRecord : ProfileRecord {
     field("typical", self.typical);
     field("recent", self.recent, kDetail);
     field("stuck", self.stuck, kOmitEmpty | kDetail);
+    field("ready", self.ready, kOmitEmpty | kDetail);
+    field("usual_ready", self.usual_ready, kOmitEmpty | kDetail);
     Gathered::Fields(self.gathered, field);
   }
 
@@ -303,6 +261,8 @@ struct SlowRecord : ProfileRecord {
   Typical typical;
   std::vector<OtherEvent> recent;
   std::optional<StuckBefore> stuck;
+  std::optional<std::uint64_t> ready;  // Descriptors, as the turn began.
+  std::optional<double> usual_ready;
   Gathered gathered;
 };
 

@@ -27,6 +27,19 @@
 
 namespace dwell::format {
 
+// A third argument of `field`. Without one, an empty optional is written as null.
+enum FieldFlags : unsigned {
+  kPlain = 0,
+  kOmitEmpty = 1,    // Left out if it is an empty optional, text or list, or the number 0.
+  kNullIfEmpty = 2,  // For text.
+  kRequired = 4,     // A reader refuses a record without it.
+  kDetail = 8,       // A report does not need it, so a reader may pass it over for speed.
+};
+
+constexpr FieldFlags operator|(FieldFlags a, FieldFlags b) {
+  return static_cast<FieldFlags>(unsigned{a} | unsigned{b});
+}
+
 // A duration in microseconds, written to the nanosecond. It is never negative.
 struct Us {
   constexpr Us(double us = 0) : value(us) {}           // NOLINT(google-explicit-constructor)
@@ -61,34 +74,28 @@ struct Address {
   std::string_view module;
   std::string_view build_id;
   std::uint64_t offset = 0;
+  std::string_view stamp;
+  std::string_view name;
+  std::int64_t pid = 0;  // Of its record. A reader sets it for code in no module.
 };
 
-// An entry in that list.
+// An entry in that list. A function that a JIT has named is one too, with a name and no path.
 struct Module {
   static void Fields(auto& self, auto& field) {
     field("path", self.path);
     field("build_id", self.build_id);
+    field("stamp", self.stamp, kOmitEmpty);
+    field("name", self.name, kOmitEmpty);
   }
 
   std::string_view path;
   std::optional<std::string_view> build_id;
+  std::string_view stamp;  // Its size and time, if it has no build id.
+  std::string_view name;   // That the program was started by, if its file has another.
 };
 
 // The key of that list. A writer adds it to any record that has an address.
 inline constexpr char kModulesKey[] = "modules";
-
-// A third argument of `field`. Without one, an empty optional is written as null.
-enum FieldFlags : unsigned {
-  kPlain = 0,
-  kOmitEmpty = 1,    // Left out if it is an empty optional, text or list, or the number 0.
-  kNullIfEmpty = 2,  // For text.
-  kRequired = 4,     // A reader refuses a record without it.
-  kDetail = 8,       // A report does not need it, so a reader may pass it over for speed.
-};
-
-constexpr FieldFlags operator|(FieldFlags a, FieldFlags b) {
-  return static_cast<FieldFlags>(unsigned{a} | unsigned{b});
-}
 
 }  // namespace dwell::format
 

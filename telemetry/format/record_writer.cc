@@ -27,11 +27,14 @@ void RecordWriter::Write(UtcTime time) {
 
 void RecordWriter::Write(const Address& address) {
   json_.Array([&] {
-    if (address.module.empty()) return void(json_.Value(std::nullopt).Value(address.offset));
-    const auto same = [&](const Module& module) { return module.path == address.module; };
+    if (address.module.empty() && address.name.empty())
+      return void(json_.Value(std::nullopt).Value(address.offset));
+    const auto same = [&](const Module& module) {
+      return module.path == address.module && module.name == address.name;
+    };
     const auto index = std::find_if(modules_.begin(), modules_.end(), same) - modules_.begin();
     if (index == std::ssize(modules_)) {
-      modules_.push_back({address.module});
+      modules_.push_back({.path = address.module, .stamp = address.stamp, .name = address.name});
       if (!address.build_id.empty()) modules_.back().build_id = address.build_id;
     }
     json_.Value(index).Value(address.offset);

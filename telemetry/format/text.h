@@ -42,6 +42,12 @@ std::string WithInfix(const std::string& path, std::string_view infix);
 // "9f3c51d2:2:912004", as `dwell show --id` takes it.
 std::string EventIdText(std::string_view run, std::int64_t thread_index, std::uint64_t seq);
 
+// The kernel adds " (deleted)" to the path of a file that has been removed or replaced.
+constexpr std::string_view WithoutDeletedMark(std::string_view path) {
+  constexpr std::string_view kMark = " (deleted)";
+  return path.substr(0, path.size() - (path.ends_with(kMark) ? kMark.size() : 0));
+}
+
 // What follows the last slash.
 constexpr std::string_view BaseName(std::string_view path) {
   return path.substr(path.rfind('/') + 1);

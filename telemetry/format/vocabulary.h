@@ -38,6 +38,46 @@ enum class DelayCause : std::uint8_t {
 inline constexpr std::array<std::string_view, 6> kDelayCauseNames = {
     "unknown", "behind_event", "runqueue", "backlog", "throttled", "paused"};
 
+// What stood in a thread's way.
+enum class Obstacle : std::uint8_t {
+  kUnknown,
+  kMutex,
+  kWriteLock,
+  kReadLock,
+  kFileLock,
+  kSpinLock,
+  kAllocatorLock,
+  kOtherLock,
+  kCondition,
+  kDeadlock,
+  kSleep,
+  kChild,
+  kFullPipe,
+  kEmptyPipe,
+  kTerminal,
+  kPeerNotReading,
+  kPeer,
+  kSync,
+  kDisk,
+  kMemoryMapLock,
+  kInodeLock,
+  kJournal,
+  kWriteBack,
+  kReclaim,
+  kRcu,
+  kCopyOnWrite,
+  kCompetitor,
+  kOutsideContainer,
+};
+inline constexpr std::array<std::string_view, 28> kObstacleNames = {
+    "unknown",    "mutex",         "write_lock",     "read_lock",
+    "file_lock",  "spin_lock",     "allocator_lock", "other_lock",
+    "condition",  "deadlock",      "sleep",          "child",
+    "full_pipe",  "empty_pipe",    "terminal",       "peer_not_reading",
+    "peer",       "sync",          "disk",           "memory_map_lock",
+    "inode_lock", "journal",       "write_back",     "reclaim",
+    "rcu",        "copy_on_write", "competitor",     "outside_container"};
+
 // The places of a cause that are not buckets.
 inline constexpr std::string_view kInNoBucket = "(other)";
 inline constexpr std::string_view kInNestedEvents = "(nested)";
@@ -68,6 +108,7 @@ inline constexpr std::array<std::string_view, 13> kHealthNames = {
 
 // The words for an enum that records hold.
 constexpr const auto& NamesOf(Verdict /*any*/) { return kVerdictNames; }
+constexpr const auto& NamesOf(Obstacle /*any*/) { return kObstacleNames; }
 constexpr const auto& NamesOf(DelayCause /*any*/) { return kDelayCauseNames; }
 
 template <typename Enum, std::size_t kSize>

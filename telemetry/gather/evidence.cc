@@ -5,23 +5,56 @@
 
 namespace dwell::internal {
 
-void Evidence::AddWait(const ThreadWait& wait) {
-  latest_wait = wait;
-  for (auto& [known, looks] : waits) {
-    if (known == wait) return void(++looks);
+void SeenWait::NoteLocks(LockChain chain, Tick age_ticks) {
+  if (chain.links.empty()) return;
+  const Tick since_ticks =
+      age_ticks - std::min(std::exchange(locks_seen_at_age_ticks, age_ticks), age_ticks);
+  const auto gist = [](const LockChain::Link& link) {
+    const ThreadView* holder = link.holder ? &*link.holder : nullptr;
+    return holder == nullptr ? std::tuple(0, 0, std::uint64_t{0})
+                             : std::tuple(holder->pid, holder->tid,
+                                          holder->wait ? holder->wait->stack_pointer : 0);
+  };
+  const bool is_same = std::ranges::equal(chain.links, locks.links, {}, gist, gist);
+  if (!is_same && !chain.is_deadlock && locks_lead_ticks > since_ticks) {
+    locks_lead_ticks -= since_ticks;
+    return;
   }
-  if (waits.size() < kMaxWaits) waits.emplace_back(wait, 1);
+  locks_lead_ticks = is_same ? locks_lead_ticks + since_ticks
+                             : since_ticks - std::min(locks_lead_ticks, since_ticks);
+  // At the last look the others may have finished.
+  if (!is_same || locks.others.empty() || (!chain.others.empty() && !locks.IsComplete()))
+    locks = std::move(chain);
 }
 
-std::optional<ThreadWait> Evidence::CommonestWait() const {
-  std::optional<ThreadWait> commonest;
-  int most = 0;
-  for (const auto& [wait, looks] : waits) {
-    if (wait.running() || looks <= most) continue;
-    commonest = wait;
-    most = looks;
+SeenWait* Evidence::Find(const ThreadWait& wait) {
+  const auto found =
+      std::ranges::find_if(waits, [&wait](const SeenWait& seen) { return seen.wait.IsLike(wait); });
+  return found != waits.end() ? &*found : nullptr;
+}
+
+// A look stands for the time since the last.
+void Evidence::AddWait(const ThreadWait& wait, const RunningEvent& event) {
+  latest_wait = wait;
+  const Tick ticks = event.age_ticks - std::min(looked_at_age_ticks, event.age_ticks);
+  looked_at_age_ticks = event.age_ticks;
+  if (wait.running()) return;
+  SeenWait* seen = Find(wait);
+  if (seen == nullptr) {
+    if (waits.size() == kMaxWaits)
+      waits.erase(std::ranges::min_element(waits, {}, &SeenWait::ticks));
+    seen = &waits.emplace_back();
+    seen->wait = wait;
+    seen->bucket = event.open_bucket;
   }
-  return commonest;
+  seen->ticks += ticks;
+}
+
+const SeenWait* Evidence::LongestWait(std::optional<Bucket> bucket) const {
+  const auto longest = std::ranges::max_element(waits, {}, [bucket](const SeenWait& seen) {
+    return std::pair(bucket && seen.bucket == bucket, seen.ticks);
+  });
+  return longest != waits.end() ? &*longest : nullptr;
 }
 
 void Evidence::ConfirmSamples(std::int64_t monotonic_ns) {

@@ -1,5 +1,6 @@
 #include "telemetry/gather/modules.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <link.h>
 
@@ -9,7 +10,10 @@
 #include <mutex>
 #include <span>
 
+#include "telemetry/format/text.h"
+#include "telemetry/gather/code_file.h"
 #include "telemetry/os/real_os.h"
+#include "telemetry/symbols/file_stamp.h"
 
 namespace dwell::internal {
 namespace {
@@ -36,6 +40,19 @@ int AddModule(dl_phdr_info* info, std::size_t /*size*/, void* modules) noexcept 
   return 1;
 }
 
+// `path` is where the file can be opened, which for the program holds even after an upgrade.
+void FindFile(ModuleMap::Module& module, const std::string& path, MemoryBudget& budget) {
+  if (!path.starts_with('/') && path.starts_with("linux-vdso")) {
+    module.file = CodeFile::OfVdso(budget);
+    return;
+  }
+  if (struct stat file{}; module.build_id.empty() && stat(path.c_str(), &file) == 0)
+    module.stamp = symbols::StampOf(file);
+  module.file = std::make_shared<CodeFile>(
+      [path] { return Descriptor(OpenAboveFloor(path, O_RDONLY), Purpose::kService); },
+      module.build_id, budget);
+}
+
 }  // namespace
 
 std::string ModuleMap::BuildIdIn(std::string_view notes, std::size_t alignment) {
@@ -60,13 +77,26 @@ std::string ModuleMap::BuildIdIn(std::string_view notes, std::size_t alignment) 
   return "";
 }
 
-ModuleMap ModuleMap::OfThisProcess() {
+ModuleMap ModuleMap::OfThisProcess(const ModuleMap& earlier, MemoryBudget& budget) {
   std::vector<Module> modules;
   {
     const std::lock_guard lock(loader_mutex);
     if (dl_iterate_phdr(AddModule, &modules) != 0) throw std::bad_alloc();
   }
-  if (!modules.empty() && modules[0].path.empty()) modules[0].path = ExecutablePath();
+  for (Module& module : modules) {
+    const bool is_program = &module == modules.data() && module.path.empty();
+    if (const Module* known = earlier.Find(module.code_begin);
+        known != nullptr && known->bias == module.bias && known->build_id == module.build_id &&
+        (is_program || known->path == module.path)) {
+      module = *known;
+      continue;
+    }
+    FindFile(module, is_program ? "/proc/self/exe" : module.path, budget);
+    if (!is_program) continue;
+    module.path = format::WithoutDeletedMark(ExecutablePath());
+    if (format::BaseName(module.path) != program_invocation_short_name)
+      module.name = program_invocation_short_name;
+  }
   return ModuleMap(std::move(modules));
 }
 

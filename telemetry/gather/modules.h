@@ -5,12 +5,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "telemetry/os/memory_budget.h"
+
 namespace dwell::internal {
+
+class CodeFile;
 
 // The code that was loaded when this was made.
 class ModuleMap {
@@ -21,10 +26,14 @@ class ModuleMap {
     std::uint64_t bias = 0;
     std::uint64_t code_begin = UINT64_MAX;
     std::uint64_t code_end = 0;
+    std::string stamp;               // Its size and time, in place of a build id.
+    std::string name;                // That the program was started by, if its file has another.
+    std::shared_ptr<CodeFile> file;  // Null if it is out of reach.
   };
 
   explicit ModuleMap(std::vector<Module> modules) : modules_(std::move(modules)) {}
-  static ModuleMap OfThisProcess();
+  // It shares the files that `earlier` has too.
+  static ModuleMap OfThisProcess(const ModuleMap& earlier, MemoryBudget& budget);
 
   // The module whose code holds the address. The address less its bias is the one in its ELF file.
   const Module* Find(std::uint64_t address) const;

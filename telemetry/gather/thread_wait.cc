@@ -10,6 +10,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "telemetry/format/text.h"
 
 namespace dwell::internal {
 namespace {
@@ -27,21 +28,31 @@ std::string SyscallName(long number) {
   return fmt::format("syscall {}", number);
 }
 
+bool TakesDescriptorFirst(const std::string& syscall) {
+  constexpr std::string_view kStarts[] = {
+      "read",  "write", "pread",  "pwrite", "send",    "recv",      "fsync",  "fdatasync",
+      "flock", "fcntl", "ftrunc", "falloc", "connect", "sync_file", "syncfs", "ioctl"};
+  return !syscall.starts_with("readlink") &&
+         std::ranges::any_of(kStarts, [&](auto start) { return syscall.starts_with(start); });
+}
+
 // The file is "running", or "<number> <arguments> <stack> <address>" with -1 for no system call.
 void ParseSyscall(const std::string& text, ThreadWait& wait) {
-  long number = 0;
-  if (!absl::SimpleAtoi(text.substr(0, text.find(' ')), &number)) return;
-  if (number >= 0) wait.syscall = SyscallName(number);
-  wait.address = std::strtoull(text.c_str() + text.rfind(' ') + 1, nullptr, 16);
-  if (number != SYS_futex) return;
-
-  // A mutex is waited on while its word is 2, and a read-write lock while its word is 2 or 3.
   const std::vector<std::string> words = absl::StrSplit(text, ' ');
-  if (words.size() < 4) return;
-  const auto command =
-      static_cast<int>(std::strtoull(words[2].c_str(), nullptr, 16)) & FUTEX_CMD_MASK;
-  const auto value = static_cast<std::uint32_t>(std::strtoull(words[3].c_str(), nullptr, 16));
-  wait.is_on_lock = command == FUTEX_LOCK_PI || value == 2 || value == 3;
+  long number = 0;
+  if (words.size() < 3 || !absl::SimpleAtoi(words[0], &number)) return;
+  const auto value = [&words](std::size_t index) -> std::uint64_t {
+    return index < words.size() ? std::strtoull(words[index].c_str(), nullptr, 16) : 0;
+  };
+  if (number >= 0) wait.syscall = SyscallName(number);
+  wait.stack_pointer = value(words.size() - 2);
+  wait.address = value(words.size() - 1);
+  if (TakesDescriptorFirst(wait.syscall)) wait.fd = static_cast<int>(value(1));
+  if (number != SYS_futex) return;
+  wait.futex = {value(1), static_cast<int>(value(2)), static_cast<std::uint32_t>(value(3))};
+  // A mutex is waited on while its word is 2, and a read-write lock while its word is 2 or 3.
+  wait.is_on_lock = (wait.futex.operation & FUTEX_CMD_MASK) == FUTEX_LOCK_PI ||
+                    wait.futex.value == 2 || wait.futex.value == 3;
 }
 
 // An uninterruptible sleep may be for any lock of the kernel's, or for a vfork's child.
@@ -76,18 +87,9 @@ const char* ThreadWait::StateName() const {
   return running() ? "running" : "sleeping";
 }
 
-std::string ThreadWait::Phrase() const {
-  const auto mentions = [this](std::string_view word) {
-    return syscall.find(word) != std::string::npos || wchan.find(word) != std::string::npos;
-  };
-  if (running()) return "running or ready to run";
-  if (stopped()) return "stopped by a signal, a debugger or a freezer";
-  if (mentions("futex")) return "waiting on a futex";
-  if (mentions("nanosleep")) return "asleep in nanosleep";
-  if (mentions("pipe_read")) return "waiting to read a pipe";
-  if (mentions("pipe_write")) return "waiting to write a pipe";
-  if (!syscall.empty()) return "waiting in " + syscall;
-  return wchan.empty() ? "" : "waiting in the kernel's " + wchan;
+bool ThreadWait::IsOnFileLock() const {
+  return syscall == "flock" || (syscall == "fcntl" && state == 'S') ||
+         wchan.starts_with("locks_lock") || wchan == "fcntl_setlk";
 }
 
 std::optional<ThreadWait> ReadThreadWait(const Target& target, int tid) {
@@ -97,11 +99,31 @@ std::optional<ThreadWait> ReadThreadWait(const Target& target, int tid) {
   const std::size_t name_end = stat.rfind(") ");
   if (name_end == std::string::npos || name_end + 2 >= stat.size()) return std::nullopt;
   ThreadWait wait{.state = stat[name_end + 2]};
+  if (const std::size_t name_at = stat.find('(') + 1; name_at <= name_end)
+    wait.thread_name = stat.substr(name_at, name_end - name_at);
   if (wait.running()) return wait;
   ParseSyscall(target.ReadProcFile(folder + "syscall").value_or(""), wait);
   wait.wchan = target.ReadProcFile(folder + "wchan").value_or("");
   if (wait.wchan == "0") wait.wchan.clear();
   return wait;
+}
+
+void DescribeDescriptor(const Target& target, ThreadWait& wait) {
+  using enum ThreadWait::Object::Kind;
+  if (wait.fd < 0) return;
+  const std::string link = target.ReadProcLink(fmt::format("fd/{}", wait.fd)).value_or("");
+  if (link.starts_with("socket:")) {
+    const Peer peer = target.PeerOf(wait.fd).value_or(Peer());
+    wait.object = {kSocket, peer.name, wait.IsWrite() && peer.is_not_reading};
+  } else if (link.starts_with("pipe:")) {
+    wait.object = {kPipe};
+  } else if (link.starts_with('/')) {
+    const bool is_terminal = link.starts_with("/dev/pts/") || link.starts_with("/dev/tty");
+    wait.object = {is_terminal                                    ? kTerminal
+                   : wait.wchan.find("pipe") != std::string::npos ? kPipe
+                                                                  : kFile,
+                   std::string(format::WithoutDeletedMark(link))};
+  }
 }
 
 }  // namespace dwell::internal

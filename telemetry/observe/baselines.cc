@@ -159,6 +159,14 @@ bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
   // Without its state, a thread that hardly ran is taken to be waiting until the next reading.
   track.waits_for_cpu = last != nullptr && (reading.state == 'R' || detail == Detail::kTimes) &&
                         ran_us < state_.rate.Us(reading.at - last->at) / 8;
+  if (!track.last_moment.in_long_event) track.waited_ticks = 0;
+  if (last != nullptr) {
+    const auto waited_ns =
+        std::min<std::uint64_t>(reading.usage.Since(last->usage)[Usage::kRunqueueNs], INT64_MAX);
+    track.waited_ticks += state_.rate.Ticks(std::chrono::nanoseconds(waited_ns));
+    const bool stays_ready = track.waits_for_cpu && track.state == 'R' && reading.state == 'R';
+    track.ready_ticks = stays_ready ? track.ready_ticks + (reading.at - last->at) : 0;
+  }
   track.state = reading.state;
 
   const MutexLock lock(mutex_);

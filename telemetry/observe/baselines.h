@@ -53,6 +53,11 @@ class Baselines {
   // As of the last reading.
   char StateOf(std::size_t index) const noexcept { return tracks_[index].state; }
   bool WaitsForCpu(std::size_t index) const noexcept { return tracks_[index].waits_for_cpu; }
+  // How long it had waited for a CPU: without a break, within its long event, or since the reading
+  // before.
+  Tick LatestWaitForCpuTicks(std::size_t index) const noexcept {
+    return std::max(tracks_[index].ready_ticks, tracks_[index].waited_ticks);
+  }
   bool HasCounters(std::size_t index) const noexcept { return tracks_[index].counters != nullptr; }
 
   // Copies the thread's readings into `room`, oldest first, and returns that part of it.
@@ -77,6 +82,8 @@ class Baselines {
     bool tried_counters = false;
     char state = 0;
     bool waits_for_cpu = false;
+    Tick ready_ticks = 0;
+    Tick waited_ticks = 0;
     Moment last_moment;
 
     // The scanner changes these under `mutex_`.

@@ -53,6 +53,7 @@ absl::Status Observer::Start() {
   }
   absl::Status status = StartThread(writing_, "dwell-log", &Observer::WriteLoop);
   if (status.ok()) status = StartThread(reporting_, "dwell-report", &Observer::ReportLoop);
+  if (status.ok()) status = StartThread(inspecting_, "dwell-inspect", &Observer::InspectLoop);
   if (status.ok()) status = StartThread(gathering_, "dwell-gather", &Observer::GatherLoop);
   if (status.ok() && control_)
     status = StartThread(serving_, "dwell-control", &Observer::ControlLoop);
@@ -76,7 +77,7 @@ void Observer::NoticeNewProcess() {
   reporter_wakeup_.Notify();
 }
 
-// For the two threads that open files all the time.
+// For the threads that open files all the time.
 void Observer::TakeOwnDescriptorTable() const {
   if (setup_->allowed.Allows(DoubtfulCall::kCloseRange)) LeaveHostsDescriptorTable();
 }
@@ -85,8 +86,10 @@ void Observer::Scan() {
   const Scanner::Findings findings = scanner_.Round();
   const std::int64_t now_ns = setup_->os.MonotonicNs();
   if (findings.any_stall_ended) gatherer_.NoteStall();
-  const bool gathers = findings.for_gatherer || findings.any_stall_ended || gatherer_.has_work() ||
-                       now_ns >= gather_due_ns_ || has_new_process_.exchange(false);
+  if (findings.is_cpu_short) gatherer_.NoteShortageOfCpu();
+  const bool gathers = findings.for_gatherer || findings.is_cpu_short || findings.any_stall_ended ||
+                       gatherer_.has_work() || now_ns >= gather_due_ns_ ||
+                       has_new_process_.exchange(false);
   if (gathers) {
     requested_round_.store(findings.round);
     gather_due_ns_ = now_ns + std::chrono::nanoseconds(ThrottleMeter::kFindAgainAfter).count();
@@ -95,7 +98,10 @@ void Observer::Scan() {
   if (!setup_->options.environment.threads) return;
 
   const bool dropped_capabilities = setup_->capabilities.Follow();
-  if (dropped_capabilities) log_.wakeup().Notify();
+  if (dropped_capabilities) {
+    log_.wakeup().Notify();
+    inspector_wakeup_.Notify();
+  }
   if (gathers || dropped_capabilities) gatherer_wakeup_.Notify();
   if (findings.for_reporter) reporter_waits_.store(true);
   if (findings.for_reporter || dropped_capabilities) reporter_wakeup_.Notify();
@@ -103,21 +109,29 @@ void Observer::Scan() {
 
 void Observer::Gather() {
   const std::uint64_t round = requested_round_.load();
-  gatherer_.Round(scanner_.overdue.TakeAll(overdue_));
-  gathered_round_.store(round);
+  const std::span<const OverdueEvent> overdue = scanner_.overdue.TakeAll(overdue_);
+  gatherer_.LookAt(overdue);
+  if (gatherer_.inspector().has_work()) {
+    handed_on_round_.store(round);
+    inspector_wakeup_.Notify();
+  }
+  if (gatherer_.ReadSurroundings(!overdue.empty())) gathered_round_.store(round);
 }
 
 Progress Observer::CurrentProgress() const {
   const std::uint64_t scanned = scanned_round_.load();
   const std::uint64_t gathered = gathered_round_.load();
-  return {scanned, gathered >= requested_round_.load() ? scanned : gathered};
+  const std::uint64_t settled = gathered >= requested_round_.load() ? scanned : gathered;
+  const std::uint64_t inspected = inspected_round_.load();
+  return {scanned, settled, inspected >= handed_on_round_.load() ? settled : inspected};
 }
 
 void Observer::Poll() {
   if (!started_ || setup_->options.environment.threads) return;
   if (control_) control_->Round(std::chrono::nanoseconds(0));
   Scan();
-  gatherer_.Round(scanner_.overdue.TakeAll(overdue_));
+  Gather();
+  if (gatherer_.inspector().has_work()) gatherer_.inspector().Round(abandoned_);
   reporter_.Round({.scanned_round = scanned_round_.load()});
 }
 
@@ -135,10 +149,26 @@ void Observer::GatherLoop() {
     last = gathering_.stopping.load();
     setup_->capabilities.Follow();
     Gather();
-    if (reporter_waits_.exchange(false)) reporter_wakeup_.Notify();
+    if (reporter_waits_.exchange(false)) {
+      reporter_waits_for_inspector_.store(true);
+      reporter_wakeup_.Notify();
+    }
     if (!last) gatherer_wakeup_.Wait(setup_->capabilities.Limit(kUntilWoken));
   }
-  gatherer_.Close();
+}
+
+void Observer::InspectLoop() {
+  TakeOwnDescriptorTable();
+  for (bool last = false; !last;) {
+    last = inspecting_.stopping.load();
+    setup_->capabilities.Follow();
+    const std::uint64_t round = handed_on_round_.load();
+    const auto rest = gatherer_.inspector().Round(abandoned_);
+    inspected_round_.store(round);
+    if (reporter_waits_for_inspector_.exchange(false)) reporter_wakeup_.Notify();
+    if (!last) inspector_wakeup_.Wait(setup_->capabilities.Limit(rest.value_or(kUntilWoken)));
+  }
+  gatherer_.inspector().Close();
 }
 
 void Observer::ReportLoop() {
@@ -189,6 +219,7 @@ bool Observer::Stop(steady_clock::time_point deadline) {
   bool all_ended = serving_.thread.Join(early);
   all_ended &= stop(scanning_, state_->segment.header().doorbell.wakeup, early);
   all_ended &= stop(gathering_, gatherer_wakeup_, early);
+  all_ended &= stop(inspecting_, inspector_wakeup_, early);
   all_ended &= stop(reporting_, reporter_wakeup_, deadline);
   if (started_ && !setup_->options.environment.threads)
     reporter_.Finish(steady_clock::time_point::max(), stopping_tid_.load());

@@ -1,7 +1,7 @@
 // The observer: the same code whether it is threads of the host or the process of `dwell run`.
 //
-//   scanner --> gatherer --> reporter --> log writer          control server
-//      \________________________^
+//   scanner --> gatherer --> inspector --> reporter --> log writer          control server
+//      \____________\________________________^
 //
 // Each part has a thread of its own, and none waits for the one after it. So a part that blocks or
 // fails costs only what it would have added.
@@ -61,6 +61,7 @@ class Observer : public std::enable_shared_from_this<Observer> {
 
   void ScanLoop();
   void GatherLoop();
+  void InspectLoop();
   void ReportLoop();
   void WriteLoop();
   void ControlLoop();
@@ -76,13 +77,16 @@ class Observer : public std::enable_shared_from_this<Observer> {
   std::optional<ControlServer> control_;
 
   // Rounds of the scanner: the last that it finished, the last that it wanted the gatherer for, and
-  // the last that the gatherer finished.
+  // the last that the gatherer finished. Then the same two for the inspector.
   std::atomic<std::uint64_t> scanned_round_{0};
   std::atomic<std::uint64_t> requested_round_{0};
   std::atomic<std::uint64_t> gathered_round_{0};
+  std::atomic<std::uint64_t> handed_on_round_{0};
+  std::atomic<std::uint64_t> inspected_round_{0};
   std::int64_t gather_due_ns_ = 0;
   std::atomic<bool> has_new_process_{false};
   std::atomic<bool> reporter_waits_{false};  // For the scanner or the gatherer.
+  std::atomic<bool> reporter_waits_for_inspector_{false};
   decltype(Scanner::overdue)::Batch overdue_;
 
   bool started_ = false;
@@ -90,9 +94,11 @@ class Observer : public std::enable_shared_from_this<Observer> {
   std::atomic<int> stopping_tid_{0};
   std::atomic<bool> abandoned_{false};  // Stop has returned.
   Wakeup gatherer_wakeup_;
+  Wakeup inspector_wakeup_;
   Wakeup reporter_wakeup_;
   Worker scanning_;
   Worker gathering_;
+  Worker inspecting_;
   Worker reporting_;
   Worker writing_;
   Worker serving_;

@@ -1,6 +1,7 @@
 #include "telemetry/observe/run_setup.h"
 
 #include "telemetry/os/real_os.h"
+#include "telemetry/symbols/libdw.h"
 
 namespace dwell::internal {
 namespace {
@@ -10,11 +11,11 @@ std::vector<DoubtfulCall> CallsNeeded(const Options& options, RunSetup::Place pl
   std::vector<DoubtfulCall> calls;
   if (options.environment.threads) calls = placement.CallsNeeded();
   if (options.pmu.enabled) calls.push_back(DoubtfulCall::kPerfEventOpen);
+  calls.push_back(DoubtfulCall::kProcessVmReadv);
   if (place == RunSetup::Place::kOutside) {
     calls.insert(calls.end(), {DoubtfulCall::kPidfdOpen, DoubtfulCall::kPidfdGetfd});
     return calls;
   }
-  calls.push_back(DoubtfulCall::kProcessVmReadv);
   if (options.environment.threads) calls.push_back(DoubtfulCall::kCloseRange);
   if (options.environment.threads && HasCapabilities()) calls.push_back(DoubtfulCall::kCapset);
   return calls;
@@ -48,6 +49,12 @@ absl::StatusOr<std::unique_ptr<const RunSetup>> RunSetup::Make(const Options& op
   if (!setup->clock.fallback_reason.empty())
     notices.push_back("timing with CLOCK_MONOTONIC, since " + setup->clock.fallback_reason);
   notices.push_back(setup->allowed.Notice());
+  // Now, since the host may soon change its root or its filter.
+  if (options.environment.threads && symbols::Libdw::Get() == nullptr) {
+    notices.emplace_back(
+        "libdw.so.1 (elfutils) is not installed, so stacks need frame pointers and records name no "
+        "function");
+  }
   // A refusal of perf itself has just been told.
   if (setup->kernel_.may_open()) notices.push_back(setup->counters().plan().Notice());
   if (const pmu::Selection* metrics = setup->counters().metrics()) {

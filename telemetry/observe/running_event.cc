@@ -1,5 +1,7 @@
 #include "telemetry/observe/running_event.h"
 
+#include <cstring>
+
 namespace dwell::internal {
 namespace {
 
@@ -55,6 +57,17 @@ bool IsFoundIdle(Segment segment, const RunningEvent& event) noexcept {
   const ThreadSlot* slot = segment.Thread(event.thread_index);
   return slot != nullptr && slot->outermost.seq.load() == event.seq &&
          slot->loop.CountsFrom(slot->outermost.began_at()) == kNoTick;
+}
+
+std::unique_ptr<RequestBytes> ReadRequest(Segment segment, const RunningEvent& event) {
+  const ThreadSlot* slot = segment.Thread(event.thread_index);
+  const RequestBuffers* buffers =
+      slot != nullptr ? segment.Find(slot->loop.buffers.Load()) : nullptr;
+  if (buffers == nullptr) return nullptr;
+  // A copy that was made while the thread read on would mix two requests.
+  auto request = std::make_unique<RequestBytes>(buffers->Latest());
+  const bool is_whole = std::memcmp(request.get(), &buffers->Latest(), request->used_bytes()) == 0;
+  return is_whole && request->seq == event.seq ? std::move(request) : nullptr;
 }
 
 std::vector<TagText> ReadTags(Segment segment, const RunningEvent& event) {

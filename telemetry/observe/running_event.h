@@ -3,6 +3,7 @@
 #ifndef DWELL_TELEMETRY_OBSERVE_RUNNING_EVENT_H_
 #define DWELL_TELEMETRY_OBSERVE_RUNNING_EVENT_H_
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -28,7 +29,7 @@ struct RunningEvent {
 // One that is well on its way to its threshold, or past it.
 struct OverdueEvent {
   RunningEvent event;
-  bool waits_for_cpu = false;  // Its thread is ready to run, but has hardly run of late.
+  bool is_news = false;  // It has not been listed in this state before.
 };
 
 // Empty if no event is open at this depth, or if it is a turn whose thread is parked and idle.
@@ -53,7 +54,8 @@ bool IsStillRunning(Segment segment, int thread_index, std::uint64_t seq) noexce
 // Whether the event is still open, but has been found idle since it was read.
 bool IsFoundIdle(Segment segment, const RunningEvent& event) noexcept;
 
-// Empty if the event has ended. This one allocates.
+// These two allocate, and give nothing if the event has ended.
+std::unique_ptr<RequestBytes> ReadRequest(Segment segment, const RunningEvent& event);
 std::vector<TagText> ReadTags(Segment segment, const RunningEvent& event);
 
 }  // namespace dwell::internal

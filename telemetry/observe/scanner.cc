@@ -104,7 +104,12 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
                                       : Position::kNoBucket,
                     static_cast<std::uint8_t>(bucket ? Index(*bucket) : 0)};
         in_long_event |= event.age_ticks >= std::max(event.threshold_ticks / 8, ms_ / 2);
-        if (event.own_age_ticks < std::max(event.threshold_ticks / 2, ms_)) return;
+        const Tick late_ticks = std::max(event.threshold_ticks / 2, ms_);
+        if (event.own_age_ticks < late_ticks) {
+          if (event.own_age_ticks >= late_ticks / 4)
+            WakeWithin(std::max(late_ticks - event.own_age_ticks, ms_));
+          return;
+        }
         late = event;
         late_depth = depth;
       });
@@ -166,6 +171,8 @@ void Scanner::ReadThread(std::size_t index, Watch& watch, Allowance& allowance) 
   const Tick began = Now();
   may_have_blocked_ |= baselines_.Read(index, watch.moment);
   watch.read_at = now_;
+  findings_.is_cpu_short |=
+      baselines_.LatestWaitForCpuTicks(index) >= std::max(interval_ticks_ * 3 / 4, 5 * ms_);
   if (const ThreadSlot* slot = state_.segment.Thread(index)) {
     const HeldEvent thread{SlotOwner::Process(slot->owner.load()), static_cast<int>(index),
                            watch.tid, findings_.round};
@@ -197,17 +204,16 @@ void Scanner::Report(std::size_t index, Watch& watch, std::size_t depth,
   }
 
   // The gatherer looks again whenever there may be something new to see, and otherwise less and
-  // less often. A thread that only waits for a CPU has nothing to show it, and one that runs has
-  // nothing until its stacks are sampled, from its threshold on.
+  // less often. A thread that only waits for a CPU has nothing to show it.
   const bool overrun = event.age_ticks > event.threshold_ticks;
   if (!overrun && !waits_for_cpu) WakeWithin(event.threshold_ticks - event.age_ticks + ms_ / 16);
-  if (!is_stuck && (waits_for_cpu || (state == 'R' && !overrun))) return;
-  const bool is_news = event.seq != watch.listed_seq || state != watch.listed_state ||
-                       (overrun && watch.listed_age_ticks <= event.threshold_ticks);
+
+  if (!is_stuck && waits_for_cpu && state == 'R') return;
+  const bool is_news = event.seq != watch.listed_seq || state != watch.listed_state;
   const Tick gap_ticks = std::clamp(event.age_ticks / 8, interval_ticks_ / 2,
                                     std::max(interval_ticks_, kQuietAfter * ms_));
   if ((is_stuck || is_news || event.age_ticks - watch.listed_age_ticks >= gap_ticks) &&
-      overdue.Push({event, waits_for_cpu})) {
+      overdue.Push({event, is_news || is_stuck})) {
     watch.listed_seq = event.seq;
     watch.listed_age_ticks = event.age_ticks;
     watch.listed_state = state;

@@ -38,6 +38,7 @@ class Scanner {
     bool for_gatherer = false;
     bool for_reporter = false;
     bool any_stall_ended = false;
+    bool is_cpu_short = false;  // Some thread is kept waiting for one, or just was.
   };
 
   Scanner(const RunSetup& setup, RunState& state);
@@ -53,7 +54,7 @@ class Scanner {
   // The rest is for any thread.
   const Baselines& baselines() const { return baselines_; }
   const PauseDetector& pauses() const { return pauses_; }
-  BoundedQueue<OverdueEvent, 64> overdue;
+  BoundedQueue<OverdueEvent, 256> overdue;
   HeldEvents held;
   BoundedQueue<StuckEvent, 128> stuck;
   std::atomic<std::uint64_t> stuck_dropped{0};  // For lack of room in that queue.

@@ -100,6 +100,22 @@ std::optional<std::string> Os::ReadFile(const std::string& path) {
   return pmu::Kernel::Real().ReadFile(path);
 }
 
+std::optional<std::string> Os::ReadLink(const std::string& path) {
+  char text[PATH_MAX];
+  const ssize_t size = readlink(path.c_str(), text, sizeof text);
+  return size > 0 ? std::optional(std::string(text, size)) : std::nullopt;
+}
+
+std::vector<int> Os::ListNumbers(const std::string& folder) {
+  std::vector<int> numbers;
+  for (const std::string& name : pmu::Kernel::Real().ListFolder(folder)) {
+    if (int number = 0;
+        std::from_chars(name.data(), name.data() + name.size(), number).ec == std::errc())
+      numbers.push_back(number);
+  }
+  return numbers;
+}
+
 int Os::OpenLog(const std::string& path) noexcept {
   const int fd = internal::OpenAboveFloor(path, O_WRONLY | O_CREAT);
   const std::optional<int> named = internal::DescriptorNamedBy(path);
@@ -145,11 +161,7 @@ std::string AbsolutePath(const std::string& path) {
   return error ? path : absolute;
 }
 
-std::string ExecutablePath() {
-  char path[PATH_MAX];
-  const ssize_t size = readlink("/proc/self/exe", path, sizeof path);
-  return size > 0 ? std::string(path, size) : std::string();
-}
+std::string ExecutablePath() { return RealOs().ReadLink("/proc/self/exe").value_or(""); }
 
 }  // namespace internal
 }  // namespace dwell

@@ -3,8 +3,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 
 add_executable(dwell-observer
-  code_file.cc main.cc members.cc observer_os.cc other_process.cc proc_files.cc process_records.cc
-  process_tree.cc runtime.cc service.cc shared_segment.cc)
+  main.cc mapped_file.cc members.cc observer_os.cc other_process.cc proc_files.cc process_records.cc
+  process_tree.cc runtime.cc service.cc shared_segment.cc socket_peer.cc)
 dwell_cold_target(dwell-observer)
 target_link_libraries(dwell-observer PRIVATE dwell_telemetry_objects PkgConfig::libelf)
 target_link_options(dwell-observer PRIVATE LINKER:--as-needed)

@@ -46,7 +46,10 @@ int PeerOf(int socket) {
 absl::Status Start(Service& service, Options& options, Launch launch) {
   options.log.readable = false;  // The daemon's stderr is its own.
   options.log.summary_interval = std::chrono::seconds(10);
+  const char* shows_requests = std::getenv("DWELL_SHOW_REQUESTS");
   absl::Status status = ApplyVariables(options);
+  if (shows_requests != nullptr && std::string_view(shows_requests) == "1")
+    options.log.show_requests = true;
   if (status.ok()) status = internal::CheckOptions(options);
   const char* wrapped = std::getenv("DWELL_WRAP");
   return status.ok() ? service.Start(options, wrapped != nullptr ? wrapped : "", launch) : status;

@@ -83,8 +83,8 @@ void Members::Add(std::size_t index, int pid) {
   identity.pid = pid;
   identity.program.assign(program, strnlen(program, sizeof program));
 
-  std::unique_ptr<OtherProcess> found =
-      OtherProcess::Find(setup_.os, pid, shared_, launch_, code_files_);
+  std::unique_ptr<OtherProcess> found = OtherProcess::Find(
+      setup_.os, pid, shared_, launch_, mapped_files_, state_.budget, identity.program);
   if (setup_.allowed.Allows(internal::DoubtfulCall::kPidfdOpen) &&
       setup_.allowed.Allows(internal::DoubtfulCall::kPidfdGetfd))
     found->OpenPidfd();
@@ -200,6 +200,7 @@ void Members::Finish(const Member& member) {
     });
     internal::SegmentHeader& header = state_.segment.header();
     header.processes[index].questions.Clear();
+    header.processes[index].forked_at.set(kNoTick);
     header.processes[index].pid.store(0);
     is_taken_[index].store(false);
     header.joins.fetch_add(1);  // A process may have taken the slot between those two.

@@ -74,7 +74,7 @@ class Members {
   const Launch launch_;
   const SocketNames socket_names_;
 
-  CodeFiles code_files_;
+  MappedFiles mapped_files_;
   std::map<std::size_t, Member> members_;  // By slot.
   // From a slot's admission until the reporter has freed it.
   std::array<std::atomic<bool>, internal::kMaxProcesses> is_taken_{};

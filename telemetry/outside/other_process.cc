@@ -1,5 +1,7 @@
 #include "telemetry/outside/other_process.h"
+#include "telemetry/format/text.h"
 #include "telemetry/os/allowed_calls.h"
+#include "telemetry/outside/socket_peer.h"
 
 #include <fmt/format.h>
 #include <poll.h>
@@ -16,14 +18,15 @@ using internal::DescriptorKind;
 using internal::ModuleMap;
 
 constexpr int kNoSuchPid = INT_MAX - 1;
-// Reading the map holds up a process that is changing it, so a storm of records shares one reading.
-constexpr std::chrono::seconds kModulesKeptFor{1};
+
 constexpr std::size_t kMaxModules = 1024;
 
 }  // namespace
 
 std::unique_ptr<OtherProcess> OtherProcess::Find(Os& os, int pid, const SharedSegment& shared,
-                                                 Launch launch, CodeFiles& files) {
+                                                 Launch launch, MappedFiles& files,
+                                                 internal::MemoryBudget& budget,
+                                                 const std::string& program) {
   MemoryMap map(pid);
   const std::optional<ProcessStat> stat = ProcessStat::Read(pid);
   const std::vector<Mapping> mappings = map.Read();
@@ -31,17 +34,16 @@ std::unique_ptr<OtherProcess> OtherProcess::Find(Os& os, int pid, const SharedSe
     return shared.Is(each.device, each.inode);
   });
   // The map of a process whose first thread has ended reads as empty. Where the map is closed to
-  // the
-  // observer, so is all else that is private.
+  // the observer, so is all else that is private.
   const bool is_unreadable = map.was_refused() || (stat && stat->state == 'Z');
   const bool is_ours = stat && launch.MayHaveLedTo(pid, *stat) && (has_segment || is_unreadable);
 
-  auto process =
-      is_ours ? std::make_unique<OtherProcess>(os, pid, stat->started_at, std::move(map), files)
-              : std::make_unique<OtherProcess>(os, kNoSuchPid, 0, MemoryMap(kNoSuchPid), files);
+  auto process = is_ours ? std::make_unique<OtherProcess>(os, pid, stat->started_at, std::move(map),
+                                                          files, budget, program)
+                         : std::make_unique<OtherProcess>(os, kNoSuchPid, 0, MemoryMap(kNoSuchPid),
+                                                          files, budget, program);
   // Now, since it may be gone by the time of its first record.
-  const internal::MutexLock lock(process->mutex_);
-  process->TakeModulesFrom(is_ours ? mappings : std::vector<Mapping>());
+  if (is_ours) process->SetModules(process->ModulesIn(mappings));
   return process;
 }
 
@@ -102,59 +104,64 @@ std::optional<bool> OtherProcess::IsAnyReadable(std::span<const int> descriptors
     // Another thread may have closed it, and a file that has taken its number is always ready.
     const DescriptorKind kind = KindOf(fd);
     if (kind == DescriptorKind::kUnknown) continue;
-    const int copy = static_cast<int>(syscall(internal::kPidfdGetfdCall, pidfd_.get(), fd, 0));
-    if (copy < 0 && errno != EBADF) return std::nullopt;
+    const internal::Descriptor copy = CopyOf(fd);
+    if (!copy && errno != EBADF) return std::nullopt;
     const bool is_as_expected =
-        copy >= 0 && (are_epoll ? kind == DescriptorKind::kEpoll : kind != DescriptorKind::kFile);
-    pollfd entry{copy, POLLIN, 0};
-    const bool is_ready =
-        is_as_expected && poll(&entry, 1, 0) == 1 && (entry.revents & POLLIN) != 0;
-    if (copy >= 0) close(copy);
-    if (is_ready) return true;
+        copy && (are_epoll ? kind == DescriptorKind::kEpoll : kind != DescriptorKind::kFile);
+    pollfd entry{copy.get(), POLLIN, 0};
+    if (is_as_expected && poll(&entry, 1, 0) == 1 && (entry.revents & POLLIN) != 0) return true;
   }
   return false;
 }
 
-void OtherProcess::TakeModulesFrom(const std::vector<Mapping>& mappings) {
+internal::Descriptor OtherProcess::CopyOf(int fd) const {
+  return {static_cast<int>(syscall(internal::kPidfdGetfdCall, pidfd_.get(), fd, 0)),
+          internal::Purpose::kService};
+}
+
+// The copy is closed at once, since it would hold off the peer's EOF.
+std::optional<internal::Peer> OtherProcess::PeerOf(int fd) const {
+  if (pidfd_ && KindOf(fd) == DescriptorKind::kSocket) {
+    if (const internal::Descriptor copy = CopyOf(fd)) return PeerOfSocket(copy.get());
+  }
+  return Target::PeerOf(fd);
+}
+
+ModuleMap OtherProcess::ModulesIn(const std::vector<Mapping>& mappings) {
   std::vector<ModuleMap::Module> modules;
-  std::map<std::string, std::shared_ptr<const CodeFile>> files_by_path;
+  const std::string executable = ReadProcLink("exe").value_or("");
   std::uint64_t file_begin = 0;
   for (const Mapping& mapping : mappings) {
     if (mapping.file_offset == 0) file_begin = mapping.begin;
-    if (!mapping.is_code || modules.size() == kMaxModules) continue;
-    ModuleMap::Module module{.path = mapping.path,
+    const bool is_vdso = mapping.path == "[vdso]";
+    // A JIT may give its memory a name.
+    if (!mapping.is_code || modules.size() == kMaxModules || mapping.path.starts_with("/memfd:") ||
+        !(is_vdso || mapping.path.starts_with('/')))
+      continue;
+    ModuleMap::Module module{.path = std::string(format::WithoutDeletedMark(mapping.path)),
                              .bias = file_begin,
                              .code_begin = mapping.begin,
                              .code_end = mapping.end};
-    if (const std::shared_ptr<const CodeFile> file = files_.Open(pid(), mapping)) {
-      // An upgrade has replaced it since it was opened.
-      if (constexpr std::string_view kGone = " (deleted)"; module.path.ends_with(kGone)) {
-        module.path.resize(module.path.size() - kGone.size());
-      }
+    if (is_vdso) {
+      if (vdso_ == nullptr) vdso_ = internal::CodeFile::OfVdso(budget());
+      module.file = vdso_;
+    } else if (const std::shared_ptr<const MappedFile> file = files_.Open(pid(), mapping)) {
       module.build_id = file->build_id();
+      module.stamp = file->stamp();
       module.bias = file->BiasOf(mapping).value_or(file_begin);
-      files_by_path[module.path] = file;
+      module.file = {file, &file->Code(budget())};
     }
+    if (mapping.path == executable && format::BaseName(module.path) != program_)
+      module.name = program_;
     modules.push_back(std::move(module));
   }
-  modules_ = std::make_shared<const ModuleMap>(std::move(modules));
-  files_by_path_ = std::move(files_by_path);
+  return ModuleMap(std::move(modules));
 }
 
-std::shared_ptr<const ModuleMap> OtherProcess::Modules() {
-  const internal::MutexLock lock(mutex_);
-  if (const auto now = std::chrono::steady_clock::now(); now - read_at_ > kModulesKeptFor) {
-    read_at_ = now;
-    const std::vector<Mapping> mappings = map_.Read();
-    if (map_.IsInUse()) TakeModulesFrom(mappings);  // Or else the reading may have been cut short.
-  }
-  return modules_;
-}
-
-std::string OtherProcess::FunctionAt(const ModuleMap::Module& module, std::uint64_t offset) {
-  const internal::MutexLock lock(mutex_);
-  const auto file = files_by_path_.find(module.path);
-  return file != files_by_path_.end() ? file->second->FunctionAt(offset) : "";
+std::optional<ModuleMap> OtherProcess::ReadModules() {
+  const std::vector<Mapping> mappings = map_.Read();
+  if (!map_.IsInUse()) return std::nullopt;  // The reading may have been cut short.
+  return ModulesIn(mappings);
 }
 
 }  // namespace dwell::outside

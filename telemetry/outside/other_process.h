@@ -7,7 +7,7 @@
 #include <map>
 
 #include "telemetry/gather/target.h"
-#include "telemetry/outside/code_file.h"
+#include "telemetry/outside/mapped_file.h"
 #include "telemetry/outside/shared_segment.h"
 
 namespace dwell::outside {
@@ -19,10 +19,17 @@ class OtherProcess final : public internal::Target {
   // `pid` comes from the segment, and so may be a lie. If it names no process of the service, the
   // result is one that is gone, and of which nothing can be read.
   static std::unique_ptr<OtherProcess> Find(Os& os, int pid, const SharedSegment& shared,
-                                            Launch launch, CodeFiles& files);
+                                            Launch launch, MappedFiles& files,
+                                            internal::MemoryBudget& budget,
+                                            const std::string& program);
 
-  OtherProcess(Os& os, int pid, std::uint64_t started_at, MemoryMap map, CodeFiles& files)
-      : Target(os, pid), started_at_(started_at), map_(std::move(map)), files_(files) {}
+  OtherProcess(Os& os, int pid, std::uint64_t started_at, MemoryMap map, MappedFiles& files,
+               internal::MemoryBudget& budget, std::string program)
+      : Target(os, budget, pid),
+        started_at_(started_at),
+        map_(std::move(map)),
+        files_(files),
+        program_(std::move(program)) {}
 
   // IsAnyReadable needs this. Call it before other threads have the object.
   void OpenPidfd();
@@ -36,24 +43,23 @@ class OtherProcess final : public internal::Target {
   bool HasThread(int tid) const override;
   std::optional<bool> IsAnyReadable(std::span<const int> descriptors, bool are_epoll,
                                     int tid) const override;
-  // Once the process has ended, it gives the last that it read.
-  std::shared_ptr<const internal::ModuleMap> Modules() override;
-  std::string FunctionAt(const internal::ModuleMap::Module& module, std::uint64_t offset) override;
+  std::optional<internal::Peer> PeerOf(int fd) const override;
 
  private:
-  void TakeModulesFrom(const std::vector<Mapping>& mappings) DWELL_REQUIRES(mutex_);
+  // Once the process has ended, the last that were read stay.
+  std::optional<internal::ModuleMap> ReadModules() override;
+  internal::ModuleMap ModulesIn(const std::vector<Mapping>& mappings);
+  // Empty if the kernel refuses, and then errno says why.
+  internal::Descriptor CopyOf(int fd) const;
 
   bool HasBlockedSignalPending(int tid) const;
 
   const std::uint64_t started_at_;
   internal::Descriptor pidfd_;
   const MemoryMap map_;
-  CodeFiles& files_;
-
-  internal::Mutex mutex_;
-  std::chrono::steady_clock::time_point read_at_ DWELL_GUARDED_BY(mutex_);
-  std::shared_ptr<const internal::ModuleMap> modules_ DWELL_GUARDED_BY(mutex_);
-  std::map<std::string, std::shared_ptr<const CodeFile>> files_by_path_ DWELL_GUARDED_BY(mutex_);
+  MappedFiles& files_;
+  const std::string program_;
+  std::shared_ptr<internal::CodeFile> vdso_;
 };
 
 }  // namespace dwell::outside

@@ -78,7 +78,7 @@ void ProcessTree::Examine(int pid, const ProcessStat& stat, Process& process,
   const MemoryMap& map = process.map.emplace(pid);
   const std::vector<Mapping> mappings = map.Read();
   const auto program = std::ranges::find_if(mappings, &Mapping::is_code);
-  if (const auto file = program != mappings.end() ? code_files_.Open(pid, *program) : nullptr;
+  if (const auto file = program != mappings.end() ? mapped_files_.Open(pid, *program) : nullptr;
       file && file->IsWrittenInGo())
     return report(kWhyGoIsUnseen);
   if (std::any_of(mappings.begin(), mappings.end(),

@@ -12,7 +12,7 @@
 #include <optional>
 #include <string>
 
-#include "telemetry/outside/code_file.h"
+#include "telemetry/outside/mapped_file.h"
 #include "telemetry/outside/proc_files.h"
 #include "telemetry/outside/shared_segment.h"
 
@@ -50,7 +50,7 @@ class ProcessTree {
   std::optional<ProcessStat> StatOf(int pid, Process& process) const;
   void Examine(int pid, const ProcessStat& stat, Process& process, Clock::time_point now);
 
-  CodeFiles code_files_;
+  MappedFiles mapped_files_;
   const SharedSegment& shared_;
   const Launch launch_;
   const Hooks hooks_;

@@ -6,7 +6,8 @@ add_library(dwell_wrappers OBJECT
 add_library(dwell_costly_wrappers OBJECT costly_calls.cc)
 # What is behind turn.h, with its own copy of the full path.
 add_library(dwell_shim_engine OBJECT
-  attach.cc cheap_calls.cc descriptor_kinds.cc loop.cc parking.cc process.cc this_thread.cc turn.cc
+  attach.cc cheap_calls.cc descriptor_kinds.cc loop.cc parking.cc process.cc request_copier.cc
+  this_thread.cc turn.cc
   ../record/overrun.cc ../record/recorder.cc ../record/series_writer.cc ../record/slots.cc
   ../record/waves.cc ../segment/segment.cc)
 foreach(part dwell_wrappers dwell_costly_wrappers dwell_shim_engine)

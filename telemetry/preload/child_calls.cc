@@ -19,7 +19,9 @@ DWELL_INLINE pid_t Fork(const auto& call) {
   const pid_t child = call();
   if (child == 0) return 0;  // The stamp is the parent's.
   if (timed) EndCall(stamp);
-  if (child > 0) NoteSpawned(child);
+  if (child < 0) return child;
+  NoteSpawned(child);
+  NoteForked();
   return child;
 }
 

@@ -47,7 +47,7 @@ DWELL_INLINE int Accept(const auto& call, int listener, int flags) {
   CallStamp stamp;
   BeginOnSocket(stamp, listener, CallKind::kAccept, call.caller);
   const int fd = call();
-  EndRead(stamp, fd < 0 ? ReadResult::kFailed : ReadResult::kFull);
+  EndRead(stamp, fd < 0 ? ReadResult::kFailed : ReadResult::kFull, {});
   return MadeSocket(fd, flags);
 }
 
@@ -120,21 +120,23 @@ DWELL_INLINE auto CloseRange(const auto& call, unsigned first, unsigned last, in
 
 }  // namespace
 
-DWELL_WRAP(read, (fd, buffer, size), Read(call, fd, size));
+DWELL_WRAP(read, (fd, buffer, size), Read(call, fd, Buffer{buffer, size}));
 DWELL_WRAP(readv, (fd, parts, count),
            Read(call, fd, Parts{parts, static_cast<std::size_t>(count)}));
-DWELL_WRAP(__read_chk, (fd, buffer, size, room), Read(call, fd, size));
+DWELL_WRAP(__read_chk, (fd, buffer, size, room), Read(call, fd, Buffer{buffer, size}));
 DWELL_WRAP(write, (fd, buffer, size), Write(call, fd));
 DWELL_WRAP(writev, (fd, parts, count), Write(call, fd));
 
-DWELL_WRAP(recv, (fd, buffer, size, flags), Receive(call, fd, size));
-DWELL_WRAP(recvfrom, (fd, buffer, size, flags, address, length), Receive(call, fd, size));
-DWELL_WRAP(__recv_chk, (fd, buffer, size, room, flags), Receive(call, fd, size));
+DWELL_WRAP(recv, (fd, buffer, size, flags), Receive(call, fd, Buffer{buffer, size}, flags));
+DWELL_WRAP(recvfrom, (fd, buffer, size, flags, address, length),
+           Receive(call, fd, Buffer{buffer, size}, flags));
+DWELL_WRAP(__recv_chk, (fd, buffer, size, room, flags),
+           Receive(call, fd, Buffer{buffer, size}, flags));
 DWELL_WRAP(__recvfrom_chk, (fd, buffer, size, room, flags, address, length),
-           Receive(call, fd, size));
-DWELL_WRAP(recvmsg, (fd, message, flags), Received(Receive(call, fd, message), message));
+           Receive(call, fd, Buffer{buffer, size}, flags));
+DWELL_WRAP(recvmsg, (fd, message, flags), Received(Receive(call, fd, message, flags), message));
 DWELL_WRAP(recvmmsg, (fd, messages, count, flags, timeout),
-           Received(Receive(call, fd, std::size_t{count}), messages));
+           Received(Receive(call, fd, Buffer{nullptr, count}, flags), messages));
 
 DWELL_WRAP(send, (fd, buffer, size, flags), Send(call, fd));
 DWELL_WRAP(sendto, (fd, buffer, size, flags, address, length), Send(call, fd));

@@ -87,6 +87,15 @@ void EnterLoopsWait(const Wait& wait, Tick now) {
   this_thread.nested_wait_ended_at = kNoTick;
 }
 
+// The usual number is a moving average of about 16 turns, which stays out of those that time out.
+void NoteReadiness(int ready) {
+  auto& [descriptors, usual_16ths] = this_thread.readiness;
+  if (descriptors > 0)
+    usual_16ths =
+        usual_16ths == 0 ? 16 * descriptors : usual_16ths - usual_16ths / 16 + descriptors;
+  descriptors = static_cast<std::uint32_t>(std::max(ready, 0));
+}
+
 void LeaveLoopsWait(const CallStamp& stamp, int ready) {
   const Tick now = ReadClock();
   internal::ThreadSlot* slot = this_thread.slot;
@@ -95,6 +104,7 @@ void LeaveLoopsWait(const CallStamp& stamp, int ready) {
   LoopState& loop = slot->loop;
   loop.away_since.set(now);
   loop.holds_events.set(ready > 0 ? 1 : 0);
+  NoteReadiness(ready);
   this_thread.shares_loop = IsShared(loop.id.get());
   const Tick waited_ticks = now - stamp.began_at;
   this_thread.backlog.NoteWait(/*came_at_once=*/ready > 0 && waited_ticks < TicksPerMs() / 20,

@@ -136,6 +136,10 @@ void NoteSpawned(pid_t child) noexcept {
   if (MeasuredPid() != 0) Post(ProcessNote::Kind::kStarted, child);
 }
 
+void NoteForked() noexcept {
+  if (ProcessSlot* process = OwnProcessSlot()) process->forked_at.set(ReadClock());
+}
+
 void NoteChildEnded(pid_t child, int wait_status) noexcept {
   if (MeasuredPid() != 0) Post(ProcessNote::Kind::kEnded, child, wait_status);
 }

@@ -28,6 +28,11 @@ class ShimServices final : public internal::ThreadServices {
  public:
   Tick Now() noexcept override { return ReadClock(); }
 
+  const internal::RequestBytes* RequestOf(const internal::PastEvent& turn) noexcept override {
+    return this_thread.requests.MainRequestOf(turn);
+  }
+  internal::Readiness ReadinessOfTurn() noexcept override { return this_thread.readiness; }
+
   // Asked for only in profile mode, or under a threshold too low for the observer.
   void ReadUsage(Edge /*edge*/, internal::Reading& reading) noexcept override {
     const internal::KeepErrno keep_errno;
@@ -104,6 +109,7 @@ bool JoinThread() noexcept {
   }
   this_thread.id = internal::FindOrAddSeries(attachment.segment, *slot, 0, kTurn);
   this_thread.slot = slot;
+  this_thread.requests = {};
   slot->loop.id.set(0);
   slot->loop.requests.ForgetSince(kNoTick);
   if (exit_key < kKeysInEveryThread) pthread_setspecific(exit_key, slot);

@@ -9,6 +9,7 @@
 #include "telemetry/preload/backlog.h"
 #include "telemetry/preload/loop_tracker.h"
 #include "telemetry/preload/process.h"
+#include "telemetry/preload/request_copier.h"
 #include "telemetry/preload/turn.h"
 
 namespace dwell::preload {
@@ -40,6 +41,8 @@ struct ThisThread {
   int gap_waits_left;
 
   Backlog backlog;
+  RequestCopier requests;
+  internal::Readiness readiness;
 };
 extern constinit DWELL_THREAD_LOCAL ThisThread this_thread;
 

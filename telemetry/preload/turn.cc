@@ -37,6 +37,7 @@ DWELL_INLINE void EnterTransfer(CallStamp& stamp, int fd, DescriptorKind descrip
              (descriptor != DescriptorKind::kEvent && !WakesOwnProcess(fd) &&
               fd != STDERR_FILENO)) {
     loop.requests.NoteAnswer(fd);
+    this_thread.requests.NoteAnswer(*this_thread.slot, fd);
   }
 }
 
@@ -95,7 +96,7 @@ void EndWrite(CallStamp& stamp) noexcept {
   });
 }
 
-void EndRead(CallStamp& stamp, ReadResult result) noexcept {
+void EndRead(CallStamp& stamp, ReadResult result, const ReadBytes& bytes) noexcept {
   InSameTurn(stamp, [&] {
     LearnKind(stamp);
     const Tick now = ReadClock();
@@ -127,6 +128,9 @@ void EndRead(CallStamp& stamp, ReadResult result) noexcept {
     loop.requests.NoteRead(stamp.fd, stamp.descriptor != DescriptorKind::kSocket, now);
     this_thread.last_client = stamp.fd;
     this_thread.has_had_client = true;
+    if (stamp.descriptor == DescriptorKind::kSocket && bytes.data != nullptr &&
+        this_thread.in_turn && !in_vfork_child)
+      this_thread.requests.NoteRead(slot, stamp.fd, bytes, result == ReadResult::kFull, now);
   });
 }
 
@@ -137,6 +141,7 @@ void BeginClose(CallStamp& stamp, int fd, const void* caller) noexcept {
     // The number may soon be some other descriptor's.
     LoopState& loop = this_thread.slot->loop;
     loop.requests.Forget(fd);
+    this_thread.requests.NoteClose(fd);
     if (fd == this_thread.last_client) this_thread.last_client = -1;
     for (std::size_t i = 0; i < loop.descriptor_count.get() && i < LoopState::kMaxDescriptors;
          ++i) {

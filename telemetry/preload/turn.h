@@ -97,7 +97,12 @@ void BeginOnSocket(CallStamp& stamp, int fd, CallKind kind, const void* caller) 
 
 // One of these ends either. Accepting is a read. With kFailed, errno is the call's.
 enum class ReadResult : std::uint8_t { kFailed, kEnd, kShort, kFull };
-void EndRead(CallStamp& stamp, ReadResult result) noexcept;
+struct ReadBytes {
+  const void* data = nullptr;  // Null if the call gave none, or left them to be read again.
+  std::size_t contiguous = 0;  // How many of them lie at `data`.
+  std::size_t size = 0;
+};
+void EndRead(CallStamp& stamp, ReadResult result, const ReadBytes& bytes) noexcept;
 void EndWrite(CallStamp& stamp) noexcept;
 
 // Closing counts as a write. EndCall ends it.
@@ -118,6 +123,8 @@ enum class DescriptorTrait : std::uint8_t {
   kDatagrams = 1 << 4,         // A read takes one message, however many are waiting.
   kNoClient = 1 << 5,          // The process connected it to a server, or uses it to wake itself.
   kWritesToPrevious = 1 << 6,  // The end of a pipe whose other end has the number before.
+  kHasMore = 1 << 6,           // A socket whose last read was large, and filled its buffer.
+  kUnanswered = 1 << 7,        // A socket that has been read since it was last written to.
 };
 
 // These come in a turn or not, but never from the child of a vfork, whose descriptors are its own.
@@ -137,6 +144,8 @@ void StandAside() noexcept;
 // same end twice. Children that libc makes for itself, as in system and daemon, are not reported.
 void NoteSpawned(pid_t child) noexcept;
 void NoteChildEnded(pid_t child, int wait_status) noexcept;
+// The process's memory is now shared with a child, and is copied as it is written to.
+void NoteForked() noexcept;
 
 }  // namespace dwell::preload
 

@@ -194,12 +194,14 @@ std::size_t Overrun::Measure(bool slow, Items& items) const noexcept {
                     });
   const std::size_t tags = std::min<std::size_t>(Peek(event_.tag_count), kMaxTags);
   const std::size_t counters = recorder_.services_.CounterCount();
+  const RequestBytes* request = slow ? recorder_.services_.RequestOf(past_) : nullptr;
   const std::size_t wanted[] = {buckets,
                                 static_cast<std::size_t>(std::popcount(event_.used_counters)),
                                 tags,
                                 slow ? kRecentEvents : 0,
                                 counters,
                                 slow ? counters : 0,
+                                request != nullptr ? request->used_bytes() : 0,
                                 text_bytes + tags * sizeof(TagText)};
   static_assert(std::size(wanted) == CaptureHead::kSectionCount);
   std::size_t bytes = sizeof(CaptureHead);
@@ -235,6 +237,7 @@ void Overrun::WriteHead(CaptureHead& head) const noexcept {
   head.other_ticks = past_.end() - event_.cursor;
   head.threshold_ticks = threshold_ticks_;
   if (only_late_) head.lateness = slot.waves.lateness;
+  head.readiness = recorder_.services_.ReadinessOfTurn();
   head.earlier = slot.own.previous;
   head.before = event_.kept_for_seq == past_.seq ? event_.kept_baseline : slot.own.baseline;
   head.after = end_;
@@ -279,6 +282,8 @@ std::size_t Overrun::Write(const Items& items, char* bytes) const noexcept {
   if (items[CaptureHead::kRecent] != 0) {
     services.WriteUsual(head.usual, reinterpret_cast<PmuCount*>(start(CaptureHead::kUsualPmu)));
   }
+  if (const RequestBytes* request = services.RequestOf(past_))
+    std::memcpy(start(CaptureHead::kRequest), request, items[CaptureHead::kRequest]);
   head.items[CaptureHead::kText] = text.size();
   return (start(CaptureHead::kText) - bytes + text.size() + 7) / 8 * 8;
 }

@@ -36,6 +36,10 @@ class ThreadServices {
                              PmuCount* /*counts*/) noexcept {}
   virtual void WriteUsual(Reading& /*usual*/, PmuCount* /*counts*/) noexcept {}
 
+  // For a slow turn of the shim's.
+  virtual const RequestBytes* RequestOf(const PastEvent& /*turn*/) noexcept { return nullptr; }
+  virtual Readiness ReadinessOfTurn() noexcept { return {}; }
+
   // The text of a site, valid until the next call. Empty if its code has been unloaded.
   virtual std::string_view TextAt(std::uintptr_t /*address*/) noexcept { return {}; }
   // Whether a stamp that gives this delay was more likely taken from some other clock.

@@ -34,17 +34,22 @@ void FillThread(const Accounting& time, bool is_handed_in, format::ProfileRecord
   }
 }
 
-format::RankedCause RankedCauseOf(const PlacedCause& cause, const Capture& capture,
-                                  const Names& names) {
+format::RankedCause RankedCauseOf(const PlacedCause& cause, const Blame& blame,
+                                  const Capture& capture, const Names& names) {
   // In the orders of their enums.
   constexpr std::string_view kPlaces[] = {"", "", format::kInNoBucket, format::kInNestedEvents,
                                           format::kInDelay};
   constexpr std::string_view kDetails[] = {"", "huge_pages", "from_disk", "steal", "interrupts"};
   const Place& place = cause.place;
-  return {cause.verdict, cause.us,
-          place.kind == Place::Kind::kBucket ? names.Of(capture.buckets()[place.bucket].bucket)
-                                             : kPlaces[static_cast<std::size_t>(place.kind)],
-          kDetails[static_cast<std::size_t>(cause.detail)]};
+  return {
+      cause.verdict,
+      cause.us,
+      place.kind == Place::Kind::kBucket ? names.Of(capture.buckets()[place.bucket].bucket)
+                                         : kPlaces[static_cast<std::size_t>(place.kind)],
+      kDetails[static_cast<std::size_t>(cause.detail)],
+      blame.code.empty() ? std::string_view() : blame.code[0].function,
+      blame.obstacle != format::Obstacle::kUnknown ? std::optional(blame.obstacle) : std::nullopt,
+      blame.on};
 }
 
 format::Percentiles PercentilesOf(const Distribution& distribution) {
@@ -157,17 +162,22 @@ format::ProfileRecord EventRecords::Profile(const format::RunIdentity& run,
 }
 
 format::SlowRecord EventRecords::Slow(const format::RunIdentity& run, const SlowEvent& slow,
-                                      CodeAddresses& addresses) const {
+                                      CodeNames& code) const {
   format::SlowRecord record;
   FillEvent(run, slow, record);
   // Finding modules is too slow for profile records, so only these have callers.
   for (std::size_t i = 0; i < record.buckets.size(); ++i) {
     if (const std::uint64_t caller = slow.capture.buckets()[i].caller)
-      record.buckets[i].second.caller = addresses.Of(caller);
+      record.buckets[i].second.caller = code.Of(caller);
   }
   const Diagnosis& diagnosis = slow.diagnosis;
-  for (const PlacedCause& cause : diagnosis.causes)
-    record.causes.push_back(RankedCauseOf(cause, slow.capture, names_));
+  for (std::size_t i = 0; i < diagnosis.causes.size(); ++i)
+    record.causes.push_back(
+        RankedCauseOf(diagnosis.causes[i], slow.blames[i], slow.capture, names_));
+  if (const Readiness& readiness = slow.capture.head().readiness; readiness.usual_16ths != 0) {
+    record.ready = readiness.descriptors;
+    record.usual_ready = readiness.usual_16ths / 16.0;
+  }
   record.evidence = {.explained_us = diagnosis.explained_us,
                      .paused_us = diagnosis.interference.paused_us,
                      .throttled_us = diagnosis.interference.throttled_us};

@@ -6,7 +6,7 @@
 
 #include "telemetry/diagnose/sentence.h"
 #include "telemetry/format/event_records.h"
-#include "telemetry/report/code_addresses.h"
+#include "telemetry/report/code_names.h"
 #include "telemetry/report/record_clock.h"
 
 namespace dwell::internal {
@@ -19,7 +19,7 @@ class EventRecords {
   format::ProfileRecord Profile(const format::RunIdentity& run, const DiagnosedEvent& event) const;
   // These two leave `why` and `gathered` to the caller.
   format::SlowRecord Slow(const format::RunIdentity& run, const SlowEvent& slow,
-                          CodeAddresses& addresses) const;
+                          CodeNames& code) const;
   format::StuckRecord Stuck(const format::RunIdentity& run, const RunningEvent& event) const;
 
   format::OtherEvent Other(const PastEvent& past) const;

@@ -10,6 +10,14 @@
 
 namespace dwell::internal {
 
+// Which of those that gather evidence have done with an event.
+struct Arrived {
+  bool all() const { return gathered && inspected; }
+
+  bool gathered;
+  bool inspected;
+};
+
 // What the parts of the reporter share.
 struct ReportContext {
   // Queues a line that is not about one event. Its loss is counted against `process`.
@@ -27,12 +35,15 @@ struct ReportContext {
   }
 
   // Says in a record which evidence on the time between these two did not come.
-  void NoteMissing(format::Gathered& fields, bool gathered, Tick from, Tick to) const {
-    if (gathered && !gatherer.FailedWithin(from, to)) return;
-    const std::string_view why = gathered ? "no_memory" : "deadline";
-    if (!fields.wait) fields.missing.emplace_back("wait", why);
-    if (!fields.stacks) fields.missing.emplace_back("stacks", why);
-    fields.missing.emplace_back("cgroup", why);
+  void NoteMissing(format::Gathered& fields, Arrived arrived, Tick from, Tick to) const {
+    const bool failed = gatherer.FailedWithin(from, to);
+    const std::string_view why = failed ? "no_memory" : "deadline";
+    if ((failed || !arrived.gathered) && !fields.wait) fields.missing.emplace_back("wait", why);
+    if ((failed || !arrived.inspected) && !fields.stacks) {
+      fields.missing.emplace_back("stacks", why);
+      fields.stacks_missing = why;
+    }
+    if (failed || !arrived.gathered) fields.missing.emplace_back("cgroup", why);
   }
 
   const RunSetup& setup;
@@ -44,14 +55,19 @@ struct ReportContext {
   RecordClock clock;
 };
 
-// How far the scanner and the gatherer have got. All that they will find on an event that ended
-// in an earlier round is there.
+// How far the scanner, the gatherer and the inspector have got. All that they will find on an event
+// that ended in an earlier round is there.
 struct Progress {
+  Arrived Through(std::uint64_t round) const {
+    return {round <= gathered_round, round <= inspected_round};
+  }
+
   std::uint64_t scanned_round = UINT64_MAX;
   std::uint64_t gathered_round = UINT64_MAX;
+  std::uint64_t inspected_round = UINT64_MAX;
 };
 
-// A record waits this long for either of them, and no longer.
+// A record waits this long for any of them, and no longer.
 inline constexpr std::int64_t kEvidenceDeadlineNs = 100'000'000;
 
 }  // namespace dwell::internal

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "telemetry/format/record_writer.h"
+#include "telemetry/report/cause_blame.h"
 #include "telemetry/report/circumstances.h"
 #include "telemetry/report/event_metrics.h"
 
@@ -31,12 +32,12 @@ std::optional<std::int64_t> SlowReporter::Round(const Progress& progress, std::i
   TakeHeld(now_ns);
   std::optional<std::int64_t> next_ns = limiter_.Release(now_ns);
   while (!pending_.empty()) {
-    const bool gathered = pending_.front().capture.head().scan_round < progress.gathered_round ||
-                          progress.gathered_round == UINT64_MAX;
-    if (!gathered && now_ns < pending_.front().deadline_ns && pending_.size() < kMaxPending) break;
+    const Arrived arrived = progress.Through(pending_.front().capture.head().scan_round + 1);
+    if (!arrived.all() && now_ns < pending_.front().deadline_ns && pending_.size() < kMaxPending)
+      break;
     Pending next = std::move(pending_.front());
     pending_.pop_front();
-    WriteSlow(next, gathered);
+    WriteSlow(next, arrived);
   }
 
   const auto by = [&next_ns](std::int64_t time_ns) {
@@ -164,7 +165,7 @@ DelayCause SlowReporter::CauseOfWave(const SlowEvent& slow) {
   return was_paused ? DelayCause::kPaused : own;
 }
 
-void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
+void SlowReporter::WriteSlow(Pending& pending, Arrived arrived) {
   RunState& state = context_.state;
   const Capture& capture = pending.capture;
   const CaptureHead& head = capture.head();
@@ -172,11 +173,11 @@ void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
 
   Evidence evidence = context_.gatherer.evidence().Take({head.thread_index, head.event.seq});
   evidence.ConfirmSamples(context_.clock.MonotonicNs(head.event.end()));
-  const std::optional<ThreadWait> wait = evidence.CommonestWait();
+  const SeenWait* longest = evidence.LongestWait();
   Circumstances around = CircumstancesOf(capture, pending.measurement, context_);
   around.hold = pending.hold;
   // A frozen thread looks like a sleeping one, but for where it sleeps.
-  if (wait && wait->stopped() && wait->state != 'T')
+  if (longest != nullptr && longest->wait.stopped() && longest->wait.state != 'T')
     around.in_cost.paused_us = state.rate.Us(head.event.cost_ticks);
 
   // The rest is assigned, since GCC 12 destroys a base twice if a later initializer throws.
@@ -187,17 +188,16 @@ void SlowReporter::WriteSlow(Pending& pending, bool gathered) {
   slow.delay_runqueue_us = runqueue_waves_.RunqueueUs({head.thread_index, head.lateness.first_seq});
   slow.delay_cause = CauseOfWave(slow);
 
-  CodeAddresses addresses(process->target());
-  for (const PlacedCause& cause : slow.diagnosis.causes) {
-    if (cause.place.kind != Place::Kind::kBucket) continue;
-    if (const std::uint64_t caller = capture.buckets()[cause.place.bucket].caller)
-      slow.callers[cause.place.bucket] = addresses.Describe(caller);
-  }
-  const std::string why = Sentence(slow, state.names, state.rate);
-  format::SlowRecord record = records_.Slow(process->run_identity(), slow, addresses);
+  Culprits culprits(slow.evidence, *process, context_);
+  slow.blames = BlameEachCause(slow, *process, context_, culprits);
+  std::string why = Sentence(slow, state.names, state.rate);
+  if (const std::unique_ptr<RequestBytes> request = capture.Request())
+    why = culprits.WithRequest(*request, why);
+  format::SlowRecord record = records_.Slow(process->run_identity(), slow, culprits.code());
   record.why = why;
-  record.gathered = addresses.Gathered(slow.evidence, wait);
-  context_.NoteMissing(record.gathered, gathered, head.event.begin, head.event.end());
+  record.gathered = culprits.Fields(LeadingCode(slow));
+  context_.NoteMissing(record.gathered, arrived, head.event.begin, head.event.end());
+  ExplainMissingStack(slow, record.gathered);
   const Tick stall_ticks = head.event.cost_ticks + (pending.hold ? head.delay_ticks() : 0);
   state.slow_list.Add({head.event, head.thread_index,
                        head.ready_at != kNoTick ? std::optional(head.delay_ticks()) : std::nullopt,

@@ -45,7 +45,7 @@ class SlowReporter {
   std::optional<Hold> FindHold(const ThreadHistory& history) const;
   void Admit(std::optional<Hold> hold, std::int64_t now_ns);
   format::DelayCause CauseOfWave(const SlowEvent& slow);
-  void WriteSlow(Pending& pending, bool gathered);
+  void WriteSlow(Pending& pending, Arrived arrived);
 
   void TellOfMissingDescriptors(const Measurement& measurement);
 

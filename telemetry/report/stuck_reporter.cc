@@ -1,5 +1,8 @@
 #include "telemetry/report/stuck_reporter.h"
 
+#include "telemetry/diagnose/wait_words.h"
+#include "telemetry/report/cause_blame.h"
+
 #include <fmt/core.h>
 
 #include "telemetry/format/record_writer.h"
@@ -22,10 +25,10 @@ std::optional<std::int64_t> StuckReporter::Round(const Progress& progress, std::
   Take(now_ns);
   while (!pending_.empty()) {
     const Pending next = pending_.front();
-    const bool gathered = next.stuck.scan_round <= progress.gathered_round;
-    if (!gathered && now_ns < next.deadline_ns) break;
+    const Arrived arrived = progress.Through(next.stuck.scan_round);
+    if (!arrived.all() && now_ns < next.deadline_ns) break;
     pending_.pop_front();
-    Write(next.stuck, gathered);
+    Write(next.stuck, arrived);
   }
 
   // The exit record of a process that has ended says what it had open.
@@ -68,7 +71,7 @@ void StuckReporter::Take(std::int64_t now_ns) {
   }
 }
 
-void StuckReporter::Write(const StuckEvent& stuck, bool gathered) {
+void StuckReporter::Write(const StuckEvent& stuck, Arrived arrived) {
   const Segment segment = context_.state.segment;
   const RunningEvent& event = stuck.event;
   const std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(event.process);
@@ -81,18 +84,25 @@ void StuckReporter::Write(const StuckEvent& stuck, bool gathered) {
     evidence = kept;
   });
   // The scanner has at least seen whether the thread sleeps.
-  if (!evidence.latest_wait && stuck.state != 0)
-    evidence.latest_wait = ThreadWait{.state = stuck.state};
-
-  const std::string why =
-      Sentence(event, evidence.latest_wait, context_.state.names, context_.state.rate);
+  if (!evidence.latest_wait && stuck.state != 0) evidence.AddWait({.state = stuck.state}, event);
+  Culprits culprits(evidence, *process, context_);
+  const std::optional<ThreadWait>& wait = evidence.latest_wait;
+  Blame blame = wait && wait->running()
+                    ? culprits.BlameRunning(0)
+                    : culprits.BlameWaiting(wait ? evidence.Find(*wait) : nullptr, 0);
+  if (wait && blame.on.empty()) blame.on = BlameFor(*wait).on;
+  std::string why = Sentence(event, blame, context_.state.names, context_.state.rate);
+  if (const std::unique_ptr<RequestBytes> request = ReadRequest(segment, event))
+    why = culprits.WithRequest(*request, why);
   const std::vector<TagText> tags = ReadTags(segment, event);
-  CodeAddresses addresses(process->target());
   format::StuckRecord record = records_.Stuck(process->run_identity(), event);
   for (const TagText& tag : tags) record.tags.emplace_back(tag.key(), tag.value());
   record.why = why;
-  record.gathered = addresses.Gathered(evidence, evidence.latest_wait);
-  context_.NoteMissing(record.gathered, gathered, event.begin, Now());
+  format::Gathered& gathered = record.gathered = culprits.Fields(blame.code);
+  if (wait && wait->running()) gathered.wait = {wait->StateName()};
+  context_.NoteMissing(gathered, arrived, event.begin, Now());
+  if (!gathered.stacks && gathered.stacks_missing.empty())
+    gathered.stacks_missing = WhyNoSample(evidence, /*ran_in_kernel=*/true);
 
   open_[{event.thread_index, event.seq}] = {event, process};
   context_.Post(process, LogEntry{.lane = LogLane::kNotes,

@@ -34,7 +34,7 @@ class StuckReporter {
   };
 
   void Take(std::int64_t now_ns);
-  void Write(const StuckEvent& stuck, bool gathered);
+  void Write(const StuckEvent& stuck, Arrived arrived);
   void WriteEnd(const Reported& reported, std::string_view how);
 
   ReportContext& context_;

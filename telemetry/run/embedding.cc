@@ -22,6 +22,12 @@ void RefreshThresholds() {
   }
 }
 
+void AfterForkInParent() {
+  ModuleMap::UnlockAfterFork();
+  if (const Segment* segment = attachment.segment.load())
+    segment->header().processes[kEmbeddedProcess].forked_at.set(Now());
+}
+
 // dwell may be linked into a plug-in. Threads end, and the process forks, long after its dlclose.
 void KeepCodeLoaded() {
   Dl_info module{};
@@ -46,7 +52,7 @@ bool Embedding::HooksWork() {
   static const bool work = [] {
     KeepCodeLoaded();
     OnNewEventType(RefreshThresholds);
-    return pthread_atfork(ModuleMap::LockForFork, ModuleMap::UnlockAfterFork, ResetInChild) == 0 &&
+    return pthread_atfork(ModuleMap::LockForFork, AfterForkInParent, ResetInChild) == 0 &&
            WatchThreadExits();
   }();
   return work;
@@ -107,7 +113,7 @@ absl::Status Embedding::BeginRun(const Options& options) {
       std::make_shared<RunState>(segment, ++runs_started_, rate, options.limits.memory_bytes);
   ShareNames();
   run.state->processes.Add(kEmbeddedProcess, run.setup->identity,
-                           std::make_unique<Target>(run.setup->os));
+                           std::make_unique<Target>(run.setup->os, run.state->budget));
 
   run.observer = std::make_shared<Observer>(run.setup, run.state);
   if (!options.control.socket.empty()) {

@@ -11,6 +11,7 @@
 #include <cstdint>
 
 #include "dwell/event.h"
+#include "telemetry/segment/request_buffers.h"
 #include "telemetry/segment/series.h"
 #include "telemetry/segment/usage.h"
 
@@ -88,6 +89,12 @@ struct Lateness {
   std::uint8_t cause;       // A format::DelayCause.
 };
 
+// How many descriptors the wait before a turn gave. All zeros if the event is no such turn.
+struct Readiness {
+  std::uint32_t descriptors;
+  std::uint32_t usual_16ths;
+};
+
 struct CaptureHead {
   enum Section : std::uint8_t {
     kBuckets,   // BucketUse, in the order of first use.
@@ -96,6 +103,7 @@ struct CaptureHead {
     kRecent,    // PastEvent, in no order.
     kPmu,       // PmuCount, from `before` to `after`, if the thread reads its own counters.
     kUsualPmu,  // PmuCount, over `usual`.
+    kRequest,   // The used bytes of a RequestBytes.
     kText,
     kSectionCount,
   };
@@ -105,9 +113,11 @@ struct CaptureHead {
                                                             sizeof(PastEvent),
                                                             sizeof(PmuCount),
                                                             sizeof(PmuCount),
+                                                            1,
                                                             1};
   static constexpr std::uint16_t kMaxItems[kSectionCount] = {
-      kMaxBuckets, kMaxCounters, kMaxTags, kRecentEvents, kMaxPmuEvents, kMaxPmuEvents, 5120};
+      kMaxBuckets,   kMaxCounters,         kMaxTags, kRecentEvents, kMaxPmuEvents,
+      kMaxPmuEvents, sizeof(RequestBytes), 5120};
 
   // Where a section starts, in bytes from the head. kSectionCount gives the end of the last.
   constexpr std::size_t StartOf(Section section) const noexcept {
@@ -142,6 +152,7 @@ struct CaptureHead {
   Tick other_ticks;
   Tick threshold_ticks;
   Lateness lateness;
+  Readiness readiness;
   // The thread's own readings, where it has them: its last two baselines, and one at the end.
   Reading earlier;
   Reading before;

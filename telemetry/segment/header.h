@@ -75,6 +75,8 @@ struct ProcessSlot {
     health[static_cast<std::size_t>(counter)].fetch_add(amount, std::memory_order_relaxed);
   }
 
+  Relaxed<Tick> forked_at;  // Its latest fork.
+
   // Under `dwell run`.
   std::atomic<std::int32_t> pid;  // 0 while the slot is free.
   char program[kMaxProgramBytes];
@@ -90,7 +92,7 @@ enum class Use : std::uint8_t { kThread, kStatistics, kSlowRing, kProfileRing };
 struct SegmentHeader {
   static constexpr std::uint64_t kMagic = 0x6765736c6c657764;  // "dwellseg"
   // Raise it with any change to a type in this folder, or to Frame.
-  static constexpr std::uint32_t kVersion = 2;
+  static constexpr std::uint32_t kVersion = 3;
 
   std::uint64_t magic;
   std::uint32_t version;

@@ -13,7 +13,9 @@
 #include <cstdint>
 
 #include "dwell/clock.h"
+#include "telemetry/segment/offset.h"
 #include "telemetry/segment/relaxed.h"
+#include "telemetry/segment/request_buffers.h"
 #include "telemetry/segment/requests.h"
 
 namespace dwell::internal {
@@ -90,6 +92,7 @@ struct LoopState {
   Relaxed<std::int32_t> descriptors[kMaxDescriptors];
 
   SharedBacklog backlog;
+  SharedOffset<RequestBuffers> buffers;  // None until it has read from a client.
 
   // The observer writes these.
 

@@ -27,6 +27,7 @@ void ReadLog(TomlTable& table, Options::Log& log) {
   table.Integer("per_second", log.per_second, 1, kMaxRecordRate);
   table.Duration("summary_interval", log.summary_interval, kLeastSummaryInterval);
   table.Bool("readable", log.readable);
+  table.Bool("show_requests", log.show_requests);
 }
 
 void ReadPmu(TomlTable& table, Options::Pmu& pmu) {

@@ -115,7 +115,7 @@ void Segments(const std::string& bytes) {
   segment.Format();
   const auto state = std::make_shared<internal::RunState>(
       segment, kSample.run_number, setup->clock.rate, options.limits.memory_bytes);
-  state->processes.Add(0, setup->identity, std::make_unique<internal::Target>(host));
+  state->processes.Add(0, setup->identity, std::make_unique<internal::Target>(host, state->budget));
   state->settings.Begin(internal::ModesAndThresholds::From(options), {});
   const auto observer = std::make_shared<internal::Observer>(setup, state);
   Require(observer->OpenLog().ok() && observer->Start().ok(), "the observer starts", "");

@@ -2,7 +2,7 @@
 
 #include <link.h>
 
-#include "review/symbols/plain_name.h"
+#include "telemetry/symbols/plain_name.h"
 #include "tests/review/harness.h"
 
 namespace dwell::review {
@@ -83,11 +83,11 @@ TEST_F(BucketSites, AnEventInBothLogsCountsOnce) {
 }
 
 TEST(PlainNames, LoseParametersAndKeepOperators) {
-  EXPECT_EQ(PlainName("main"), "main");
-  EXPECT_EQ(PlainName("_ZNSt6vectorIiSaIiEE9push_backERKi"), "std::vector<>::push_back");
-  EXPECT_EQ(PlainName("_ZNK3KeyltERKS_"), "Key::operator<");
-  EXPECT_EQ(PlainName("_ZZ4mainENKUliE_clEi"), "main::{lambda#1}::operator()");
-  EXPECT_EQ(PlainName("_ZN12_GLOBAL__N_14SpinEv.part.0"), "Spin");
+  EXPECT_EQ(symbols::PlainName("main"), "main");
+  EXPECT_EQ(symbols::PlainName("_ZNSt6vectorIiSaIiEE9push_backERKi"), "std::vector<>::push_back");
+  EXPECT_EQ(symbols::PlainName("_ZNK3KeyltERKS_"), "Key::operator<");
+  EXPECT_EQ(symbols::PlainName("_ZZ4mainENKUliE_clEi"), "main::{lambda#1}::operator()");
+  EXPECT_EQ(symbols::PlainName("_ZN12_GLOBAL__N_14SpinEv.part.0"), "Spin");
 }
 
 }  // namespace

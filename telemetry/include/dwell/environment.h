@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "dwell/clock.h"
 #include "dwell/internal/linkage.h"
@@ -77,6 +78,10 @@ class DWELL_EXPORT Os {
 
   // A small file under /proc or /sys.
   virtual std::optional<std::string> ReadFile(const std::string& path);
+
+  virtual std::optional<std::string> ReadLink(const std::string& path);
+  // The entries of a folder under /proc that are numbers.
+  virtual std::vector<int> ListNumbers(const std::string& folder);
 
   // A close-on-exec descriptor that appends to the file, which is made if need be; or -1 and errno.
   virtual int OpenLog(const std::string& path) noexcept;

@@ -65,6 +65,9 @@ struct Options {
     // Takes the JSON lines, one in each message, in place of the files.
     std::shared_ptr<spdlog::sinks::sink> sink;
 
+    // Under `dwell run`: a slow request's key, topic or path is logged with its verb.
+    bool show_requests = false;
+
     bool operator==(const Log&) const = default;
   };
 

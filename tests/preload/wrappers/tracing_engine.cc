@@ -64,7 +64,7 @@ void BeginTransfer(CallStamp&, int fd, bool is_write, const void*) noexcept {
 void BeginOnSocket(CallStamp&, int, CallKind kind, const void*) noexcept {
   Trace(NameOf(kind), "(");
 }
-void EndRead(CallStamp&, ReadResult) noexcept { Trace(")"); }
+void EndRead(CallStamp&, ReadResult, const ReadBytes&) noexcept { Trace(")"); }
 void EndWrite(CallStamp&) noexcept { Trace(")"); }
 
 void BeginWait(CallStamp&, const Wait& wait) noexcept {
@@ -93,6 +93,7 @@ void ForgetKinds(unsigned first, unsigned last) noexcept {
 
 void SetTrait(int, DescriptorTrait, bool) noexcept {}
 void NoteSignalfd() noexcept {}
+void NoteForked() noexcept {}
 void StandAside() noexcept {}
 
 void NoteSpawned(pid_t child) noexcept { Trace(" spawned ", child); }

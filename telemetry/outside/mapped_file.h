@@ -4,8 +4,8 @@
 // to. So a file is read only if it is the very one that is mapped, which the process has read
 // itself.
 
-#ifndef DWELL_TELEMETRY_OUTSIDE_CODE_FILE_H_
-#define DWELL_TELEMETRY_OUTSIDE_CODE_FILE_H_
+#ifndef DWELL_TELEMETRY_OUTSIDE_MAPPED_FILE_H_
+#define DWELL_TELEMETRY_OUTSIDE_MAPPED_FILE_H_
 
 #include <libelf.h>
 
@@ -16,23 +16,25 @@
 #include <string>
 #include <vector>
 
+#include "telemetry/gather/code_file.h"
 #include "telemetry/os/mutex.h"
 #include "telemetry/outside/proc_files.h"
 
 namespace dwell::outside {
 
 // Safe from any thread.
-class CodeFile {
+class MappedFile {
  public:
-  explicit CodeFile(internal::Descriptor file);
+  explicit MappedFile(internal::Descriptor file);
 
   const std::string& build_id() const { return build_id_; }
   // What to take off an address in the mapping, to get the one in the file.
   std::optional<std::uint64_t> BiasOf(const Mapping& mapping) const;
   bool IsWrittenInGo() const;
 
-  // Empty if no symbol holds the address.
-  std::string FunctionAt(std::uint64_t address) const;
+  const std::string& stamp() const { return stamp_; }  // Empty if it has a build id.
+  // It lives as long as this does.
+  internal::CodeFile& Code(internal::MemoryBudget& budget) const;
 
  private:
   struct CodePart {
@@ -43,23 +45,26 @@ class CodeFile {
 
   const internal::Descriptor file_;
   std::string build_id_;
+  std::string stamp_;
   std::vector<CodePart> parts_;
 
   mutable internal::Mutex mutex_;
   const std::unique_ptr<Elf, int (*)(Elf*)> elf_ DWELL_GUARDED_BY(mutex_);
+  mutable std::optional<internal::CodeFile> code_ DWELL_GUARDED_BY(mutex_);
 };
 
 // Lets processes share the files that they have in common. Safe from any thread.
-class CodeFiles {
+class MappedFiles {
  public:
   // Null if the file cannot be reached, or has been replaced.
-  std::shared_ptr<const CodeFile> Open(int pid, const Mapping& mapping);
+  std::shared_ptr<const MappedFile> Open(int pid, const Mapping& mapping);
 
  private:
   internal::Mutex mutex_;
-  std::map<std::pair<dev_t, ino_t>, std::weak_ptr<const CodeFile>> files_ DWELL_GUARDED_BY(mutex_);
+  std::map<std::pair<dev_t, ino_t>, std::weak_ptr<const MappedFile>> files_
+      DWELL_GUARDED_BY(mutex_);
 };
 
 }  // namespace dwell::outside
 
-#endif  // DWELL_TELEMETRY_OUTSIDE_CODE_FILE_H_
+#endif  // DWELL_TELEMETRY_OUTSIDE_MAPPED_FILE_H_

@@ -1,15 +1,14 @@
-#include "telemetry/outside/code_file.h"
+#include "telemetry/outside/mapped_file.h"
 
-#include <cxxabi.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <gelf.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "telemetry/format/text.h"
 #include "telemetry/gather/modules.h"
 #include "telemetry/outside/runtime.h"
+#include "telemetry/symbols/file_stamp.h"
 
 namespace dwell::outside {
 namespace {
@@ -19,7 +18,6 @@ using internal::Purpose;
 
 constexpr std::size_t kLargestNotes = 4096;
 constexpr std::size_t kLargestSymbolTable = 32 << 20;
-constexpr std::size_t kLongestName = 512;
 
 Elf* BeginElf(int fd) {
   elf_version(EV_CURRENT);
@@ -47,16 +45,10 @@ bool IsOfReasonableSize(Elf* elf, std::size_t section) {
          header.sh_size <= kLargestSymbolTable && (header.sh_flags & SHF_COMPRESSED) == 0;
 }
 
-std::string Demangled(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return text != nullptr ? std::string(format::CutAtCharacter(text.get(), kLongestName)) : name;
-}
-
 }  // namespace
 
-CodeFile::CodeFile(Descriptor file) : file_(std::move(file)), elf_(BeginElf(file_.get()), elf_end) {
+MappedFile::MappedFile(Descriptor file)
+    : file_(std::move(file)), elf_(BeginElf(file_.get()), elf_end) {
   GElf_Phdr part{};
   for (int i = 0; gelf_getphdr(elf_.get(), i, &part) != nullptr; ++i) {
     if (part.p_type == PT_LOAD && (part.p_flags & PF_X) != 0)
@@ -67,9 +59,11 @@ CodeFile::CodeFile(Descriptor file) : file_(std::move(file)), elf_(BeginElf(file
       build_id_ = internal::ModuleMap::BuildIdIn(notes, part.p_align);
     }
   }
+  if (struct stat status{}; build_id_.empty() && fstat(file_.get(), &status) == 0)
+    stamp_ = symbols::StampOf(status);
 }
 
-std::optional<std::uint64_t> CodeFile::BiasOf(const Mapping& mapping) const {
+std::optional<std::uint64_t> MappedFile::BiasOf(const Mapping& mapping) const {
   for (const CodePart& part : parts_) {
     if (part.file_offset + part.size > mapping.file_offset &&
         part.file_offset < mapping.file_offset + (mapping.end - mapping.begin)) {
@@ -79,37 +73,22 @@ std::optional<std::uint64_t> CodeFile::BiasOf(const Mapping& mapping) const {
   return std::nullopt;
 }
 
-bool CodeFile::IsWrittenInGo() const {
+bool MappedFile::IsWrittenInGo() const {
   const internal::MutexLock lock(mutex_);
   std::size_t names = 0;
   return elf_getshdrstrndx(elf_.get(), &names) == 0 && IsOfReasonableSize(elf_.get(), names) &&
          HasGoSections(elf_.get());
 }
 
-std::string CodeFile::FunctionAt(std::uint64_t address) const {
+internal::CodeFile& MappedFile::Code(internal::MemoryBudget& budget) const {
   const internal::MutexLock lock(mutex_);
-  Elf* elf = elf_.get();
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header{};
-    if (gelf_getshdr(section, &header) == nullptr ||
-        (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB) ||
-        !IsOfReasonableSize(elf, elf_ndxscn(section)) || !IsOfReasonableSize(elf, header.sh_link)) {
-      continue;
-    }
-    Elf_Data* symbols = elf_getdata(section, nullptr);
-    GElf_Sym symbol{};
-    for (int i = 0; gelf_getsym(symbols, i, &symbol) != nullptr; ++i) {
-      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || address - symbol.st_value >= symbol.st_size)
-        continue;
-      const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
-      if (name != nullptr)
-        return Demangled(std::string(format::CutAtCharacter(name, kLongestName)));
-    }
-  }
-  return "";
+  const auto copy = [this] {
+    return Descriptor(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0), Purpose::kService);
+  };
+  return code_ ? *code_ : code_.emplace(copy, build_id_, budget);
 }
 
-std::shared_ptr<const CodeFile> CodeFiles::Open(int pid, const Mapping& mapping) {
+std::shared_ptr<const MappedFile> MappedFiles::Open(int pid, const Mapping& mapping) {
   const internal::MutexLock lock(mutex_);
   const std::pair key(mapping.device, mapping.inode);
   if (const auto known = files_.find(key); known != files_.end() && !known->second.expired())
@@ -118,9 +97,11 @@ std::shared_ptr<const CodeFile> CodeFiles::Open(int pid, const Mapping& mapping)
   // The path is as the observer would write it, unless the process has other mounts.
   Descriptor file = OpenIfMapped(mapping.path, mapping);
   if (!file) file = OpenIfMapped(fmt::format("/proc/{}/root{}", pid, mapping.path), mapping);
+  // This one still leads to a program that an upgrade has replaced.
+  if (!file) file = OpenIfMapped(fmt::format("/proc/{}/exe", pid), mapping);
   if (!file) return nullptr;
   std::erase_if(files_, [](const auto& each) { return each.second.expired(); });
-  auto opened = std::make_shared<const CodeFile>(std::move(file));
+  auto opened = std::make_shared<const MappedFile>(std::move(file));
   files_[key] = opened;
   return opened;
 }

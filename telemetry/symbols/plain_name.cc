@@ -1,4 +1,4 @@
-#include "review/symbols/plain_name.h"
+#include "telemetry/symbols/plain_name.h"
 
 #include <cxxabi.h>
 
@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_replace.h"
 
-namespace dwell::review {
+namespace dwell::symbols {
 namespace {
 
 // How much of `rest` spells an operator, whose brackets open and close nothing.
@@ -28,8 +28,9 @@ std::string PlainName(const char* symbol) {
           ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr)
           : nullptr,
       std::free);
-  std::string full = absl::StrReplaceAll(demangled != nullptr ? demangled.get() : symbol,
-                                         {{"(anonymous namespace)::", ""}, {") const", ")"}});
+  std::string full =
+      absl::StrReplaceAll(demangled != nullptr ? demangled.get() : symbol,
+                          {{"(anonymous namespace)::", ""}, {") const", ")"}, {"[abi:cxx11]", ""}});
   // What follows these is the compiler's name for a copy, or the symbol's version.
   const std::string_view text =
       std::string_view(full).substr(0, std::min(full.find(" [clone "), full.find('@')));
@@ -50,7 +51,9 @@ std::string PlainName(const char* symbol) {
     }
   }
   if (depth != 0) return full;
+  // A template's name comes after the type that it returns.
+  if (name.ends_with("<>")) name.erase(0, name.rfind(' ', name.find("operator")) + 1);
   return name;
 }
 
-}  // namespace dwell::review
+}  // namespace dwell::symbols
