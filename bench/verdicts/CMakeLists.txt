@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 
 dwell_benchmark(dwell-bench-verdicts
-  SOURCES account.cc loop_runner.cc main.cc neighbours.cc score.cc stalls.cc
+  SOURCES account.cc culprit_score.cc loop_runner.cc main.cc neighbours.cc score.cc stalls.cc
   LIBRARIES dwell_scheduler absl::strings nlohmann_json::nlohmann_json PkgConfig::seccomp)
 # What it measures is in the libraries, and optimising the JSON reader is slow.
 target_compile_options(dwell-bench-verdicts PRIVATE -O0)
@@ -16,7 +16,19 @@ foreach(loop plain embedding)
     SOURCES loop.cc ${platform}/real_cpu.cc ${platform}/stopper.cc
     LIBRARIES absl::status absl::time)
   target_compile_options(dwell-bench-${loop}-loop PRIVATE -Og)
+  # As a distribution would build it: with no frame pointers and no source lines.
+  dwell_benchmark(dwell-bench-${loop}-culprits SOURCES culprits.cc LIBRARIES absl::status)
+  target_compile_options(dwell-bench-${loop}-culprits PRIVATE
+    -O1 -g0 -fomit-frame-pointer -fno-optimize-sibling-calls)
 endforeach()
-target_link_libraries(dwell-bench-embedding-loop PRIVATE dwell::telemetry)
-target_compile_definitions(dwell-bench-plain-loop PRIVATE DWELL_DISABLE)
-target_include_directories(dwell-bench-plain-loop PRIVATE ${PROJECT_SOURCE_DIR}/telemetry/include)
+foreach(program loop culprits)
+  target_link_libraries(dwell-bench-embedding-${program} PRIVATE dwell::telemetry)
+  target_compile_definitions(dwell-bench-plain-${program} PRIVATE DWELL_DISABLE)
+  target_include_directories(dwell-bench-plain-${program} PRIVATE
+    ${PROJECT_SOURCE_DIR}/telemetry/include)
+endforeach()
+
+if(DWELL_BUILD_TESTS)
+  add_test(NAME Culprits.AreNamedEmbeddedAndUnderRun COMMAND dwell-bench-verdicts 1 1 "long stalls")
+  set_tests_properties(Culprits.AreNamedEmbeddedAndUnderRun PROPERTIES RUN_SERIAL ON TIMEOUT 120)
+endif()

@@ -12,7 +12,8 @@ absl::Status CopyPrograms(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
   const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
   for (const char* name :
-       {"dwell", "dwell-bench-plain-loop", "dwell-bench-embedding-loop", DWELL_SHIM_FOLDER}) {
+       {"dwell", "dwell-bench-plain-loop", "dwell-bench-embedding-loop",
+        "dwell-bench-plain-culprits", "dwell-bench-embedding-culprits", DWELL_SHIM_FOLDER}) {
     const fs::path copy = (folder / "bin" / name).lexically_normal();
     std::error_code error;
     fs::create_directories(copy.parent_path(), error);
@@ -23,6 +24,22 @@ absl::Status CopyPrograms(const std::filesystem::path& folder) {
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status RunProgram(const std::string& name_and_arguments, std::chrono::milliseconds threshold,
+                        bool embeds, const std::filesystem::path& folder) {
+  std::filesystem::current_path(folder);
+  std::ofstream("settings.toml")
+      << "threshold = '" << threshold.count()
+      << "ms'\n[log]\npath = 'dwell.jsonl'\nreadable = false\nburst = 1000\nper_second = 1000\n";
+  const std::string command = fmt::format(
+      "{}-{} >journal",
+      embeds ? "DWELL_CONFIG=settings.toml bin/dwell-bench-embedding"
+             : "bin/dwell run --quiet --settings settings.toml -- bin/dwell-bench-plain",
+      name_and_arguments);
+  // NOLINTNEXTLINE(bugprone-command-processor): no part of the command comes from outside.
+  return std::system(command.c_str()) == 0 ? absl::OkStatus()
+                                           : absl::AbortedError("this failed: " + command);
 }
 
 absl::StatusOr<std::vector<sim::Injection>> InjectIntoLoop(const sim::Workload& workload,
@@ -37,17 +54,10 @@ absl::StatusOr<std::vector<sim::Injection>> InjectIntoLoop(const sim::Workload& 
          << (std::exchange(last_at, fault.schedule.at) == fault.schedule.at) << '\n';
   }
   plan.close();
-  std::ofstream("settings.toml")
-      << "threshold = '" << threshold.count()
-      << "ms'\n[log]\npath = 'dwell.jsonl'\nreadable = false\nburst = 1000\nper_second = 1000\n";
-
-  const std::string command = fmt::format(
-      "{} {} <plan >journal",
-      embeds ? "DWELL_CONFIG=settings.toml bin/dwell-bench-embedding-loop"
-             : "bin/dwell run --quiet --settings settings.toml -- bin/dwell-bench-plain-loop",
-      has_quota ? "quota" : "");
-  // NOLINTNEXTLINE(bugprone-command-processor): no part of the command comes from outside.
-  if (std::system(command.c_str()) != 0) return absl::AbortedError("this failed: " + command);
+  if (absl::Status status =
+          RunProgram(has_quota ? "loop quota <plan" : "loop <plan", threshold, embeds, folder);
+      !status.ok())
+    return status;
 
   std::vector<sim::Injection> injections;
   std::ifstream journal("journal");

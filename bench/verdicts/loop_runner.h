@@ -14,6 +14,10 @@ namespace dwell::bench {
 // Copies dwell and the program into `folder`, since the build's may be closed to another user.
 absl::Status CopyPrograms(const std::filesystem::path& folder);
 
+// Runs the copy of loop.cc or culprits.cc. Its output goes to `journal` in `folder`.
+absl::Status RunProgram(const std::string& name_and_arguments, std::chrono::milliseconds threshold,
+                        bool embeds, const std::filesystem::path& folder);
+
 // Runs those copies. The log is dwell.jsonl in `folder`.
 absl::StatusOr<std::vector<sim::Injection>> InjectIntoLoop(const sim::Workload& workload,
                                                            std::chrono::milliseconds threshold,

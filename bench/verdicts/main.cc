@@ -18,6 +18,7 @@
 #include "absl/strings/numbers.h"
 #include "bench/measure.h"
 #include "bench/verdicts/account.h"
+#include "bench/verdicts/culprit_score.h"
 #include "bench/verdicts/loop_runner.h"
 #include "bench/verdicts/neighbours.h"
 #include "bench/verdicts/score.h"
@@ -29,7 +30,7 @@
 namespace dwell::bench {
 namespace {
 
-enum class Trouble : std::uint8_t { kAlone, kInPairs, kBesideHogs };
+enum class Trouble : std::uint8_t { kAlone, kInPairs, kBesideHogs, kCulprits };
 
 struct Trial {
   const char* title;
@@ -39,6 +40,7 @@ struct Trial {
   bool refuse_perf = false;
   bool embeds = true;
   Trouble trouble = Trouble::kAlone;
+  bool host_drops_root = false;  // For culprits: the program does so itself, with no exec.
 };
 
 constexpr Trial kTrials[] = {
@@ -63,7 +65,43 @@ constexpr Trial kTrials[] = {
     {.title = "dwell run, beside CPU hogs",
      .marking = {0.98, true},
      .embeds = false,
-     .trouble = Trouble::kBesideHogs}};
+     .trouble = Trouble::kBesideHogs},
+    {.title = "culprits, embedded, unprivileged", .marking = {0.95}, .trouble = Trouble::kCulprits},
+    {.title = "culprits, dwell run, unprivileged",
+     .marking = {0.95},
+     .embeds = false,
+     .trouble = Trouble::kCulprits},
+    // These show what is lost, and have no target.
+    {.title = "culprits, embedded, perf refused",
+     .marking = {},
+     .refuse_perf = true,
+     .trouble = Trouble::kCulprits},
+    {.title = "culprits, dwell run, perf refused",
+     .marking = {},
+     .refuse_perf = true,
+     .embeds = false,
+     .trouble = Trouble::kCulprits},
+    {.title = "culprits, embedded, after dropping root",
+     .marking = {},
+     .drop_root = false,
+     .trouble = Trouble::kCulprits,
+     .host_drops_root = true},
+    {.title = "culprits, dwell run, after dropping root",
+     .marking = {},
+     .drop_root = false,
+     .embeds = false,
+     .trouble = Trouble::kCulprits,
+     .host_drops_root = true},
+    // For the tests.
+    {.title = "long stalls, embedded",
+     .marking = {1},
+     .threshold = std::chrono::milliseconds(100),
+     .trouble = Trouble::kCulprits},
+    {.title = "long stalls, dwell run",
+     .marking = {1},
+     .threshold = std::chrono::milliseconds(100),
+     .embeds = false,
+     .trouble = Trouble::kCulprits}};
 
 struct InjectionList final : sim::Journal {
   void Add(const sim::Injection& injection) override {
@@ -96,7 +134,9 @@ absl::StatusOr<std::vector<sim::Injection>> Inject(const sim::Workload& workload
 absl::StatusOr<bool> RunTrialIn(const std::string& folder, const Trial& trial,
                                 const sim::Workload& workload, const Quota& quota) {
   absl::Status status;
-  if (trial.marking.of_loop) status.Update(CopyPrograms(folder));
+  const bool has_culprits = trial.trouble == Trouble::kCulprits;
+  if (trial.marking.of_loop || has_culprits) status.Update(CopyPrograms(folder));
+  if (trial.host_drops_root) std::filesystem::permissions(folder, std::filesystem::perms::all);
   if (trial.marking.has_quota) status.Update(quota.Enter());
   if (trial.drop_root && geteuid() == 0) {
     if (chown(folder.c_str(), kNobody, kNobody) != 0)
@@ -106,6 +146,14 @@ absl::StatusOr<bool> RunTrialIn(const std::string& folder, const Trial& trial,
   if (trial.refuse_perf) status.Update(RefusePerf());
   if (!status.ok()) return status;
   const std::string path = folder + "/dwell.jsonl";
+  if (has_culprits) {
+    status = RunProgram(
+        fmt::format("culprits {} {} {} {}", workload.faults.size() / kStallKinds.size(),
+                    trial.threshold.count(), workload.seed, trial.host_drops_root ? "drop" : ""),
+        trial.threshold, trial.embeds, folder);
+    if (!status.ok()) return status;
+    return PrintCulpritScore(folder + "/journal", path, trial.marking.target_share);
+  }
   const auto injections =
       trial.marking.of_loop
           ? InjectIntoLoop(workload, trial.threshold, trial.embeds, trial.marking.has_quota, folder)
@@ -175,7 +223,8 @@ int RunTrials(int per_kind, std::uint64_t seed, std::string_view only) {
   int worst = EXIT_SUCCESS;
   for (const Trial& trial : kTrials) {
     if (!trial.drop_root && geteuid() != 0) continue;
-    if (std::string_view(trial.title).find(only) == std::string_view::npos) continue;
+    const std::string_view title = trial.title;
+    if (only.empty() ? title.starts_with("long stalls") : title.find(only) == title.npos) continue;
     const int code = RunTrial(trial, per_kind, seed);
     if (code != EXIT_SUCCESS && code != kTargetMissed) return EXIT_FAILURE;
     worst = std::max(worst, code);

@@ -1,4 +1,4 @@
-add_library(dwell_doctor STATIC checks.cc perf_access.cc render.cc trial.cc)
+add_library(dwell_doctor STATIC checks.cc perf_access.cc render.cc trial.cc visibility.cc)
 dwell_cold_target(dwell_doctor)
 target_link_libraries(dwell_doctor
   PUBLIC dwell_render

@@ -16,9 +16,11 @@ bool IsRefusal(const std::string& missing) {
 // A security module gives the same error as a strict paranoid level, so the level tells them apart.
 std::string AccessFix(const Trial& trial, const std::string& missing) {
   if (missing == "paranoid" && trial.paranoid.value_or(3) > 2) {
-    return "sysctl -w kernel.perf_event_paranoid=2";
+    return "sysctl -w kernel.perf_event_paranoid=2; at Debian's and Ubuntu's levels, CAP_PERFMON "
+           "is not enough";
   }
-  return "docker run --cap-add PERFMON; under systemd, SystemCallFilter=perf_event_open; or allow "
+  return "docker run --cap-add PERFMON (Docker 23.0 or later; before that, a seccomp profile that "
+         "allows perf_event_open); under systemd, SystemCallFilter=perf_event_open; or allow "
          "it in the security module's policy";
 }
 
@@ -127,11 +129,61 @@ Check CheckStacks(const Trial& trial) {
           "A cpu verdict names a bucket and its line, but no stack.", fix};
 }
 
+Check CheckUnwinding(const Trial& trial) {
+  if (trial.unwinds)
+    return {"unwinding", Outcome::kOk, "a sleeping thread's stack was whole, with names"};
+  if (!trial.wait || trial.wait->syscall.empty())
+    return {"unwinding", Outcome::kUnknown, "cannot be tried without waits"};
+  return {"unwinding", Outcome::kGap, "a sleeping thread's stack could not be read",
+          "A blocked verdict names no function.",
+          "allow process_vm_readv (SystemCallFilter=process_vm_readv, or Docker 19.03 on Linux 4.8 "
+          "or later)"};
+}
+
+Check CheckLocks(const Trial& trial) {
+  if (trial.names_holder) return {"locks", Outcome::kOk, "the holder of a mutex was named"};
+  if (!trial.unwinds) return {"locks", Outcome::kUnknown, "cannot be tried without unwinding"};
+  return {"locks", Outcome::kGap, "a mutex named no owner",
+          "A wait for a lock names its caller, but no holder.", "use glibc, with lock elision off"};
+}
+
+Check CheckDescriptors(const Trial& trial) {
+  if (trial.names_descriptor)
+    return {"descriptors", Outcome::kOk, "the socket that a thread waited on was found"};
+  return {"descriptors", Outcome::kUnknown, "no wait on a descriptor was seen"};
+}
+
+Check CheckNeighbours(const Trial& trial) {
+  if (trial.visibility.sees_all_processes)
+    return {"neighbours", Outcome::kOk, "every process can be seen"};
+  return {"neighbours", Outcome::kGap, "only some processes can be seen",
+          "A wait for a CPU may name only something outside this container.",
+          "docker run --pid host, or hostPID: true; under systemd, ProtectProc=default"};
+}
+
+Check CheckAttach(const Trial& trial) {
+  if (!trial.visibility.reads_memory) {
+    return {"attach", Outcome::kGap, "one process may not read another's memory",
+            "Under dwell run, a blocked verdict has no stack and no lock's holder.",
+            "sysctl -w kernel.yama.ptrace_scope=1, and allow process_vm_readv; or give dwell run "
+            "CAP_SYS_PTRACE"};
+  }
+  if (trial.visibility.copies_descriptors)
+    return {"attach", Outcome::kOk, "dwell run can look into a daemon"};
+  return {"attach", Outcome::kGap, "pidfd_getfd is refused",
+          "Under dwell run, a parked loop's time may be unmeasured.",
+          "docker run --cap-add SYS_PTRACE; under systemd, SystemCallFilter=pidfd_getfd; on Linux "
+          "5.6 or later"};
+}
+
 }  // namespace
 
 std::vector<Check> Examine(const Trial& trial) {
-  return {CheckClock(trial), CheckCpuTime(trial), CheckSchedstat(trial), CheckCgroup(trial),
-          CheckWaits(trial), CheckPerf(trial),    CheckPmu(trial),       CheckStacks(trial)};
+  return {CheckClock(trial),  CheckCpuTime(trial),     CheckSchedstat(trial),
+          CheckCgroup(trial), CheckWaits(trial),       CheckPerf(trial),
+          CheckPmu(trial),    CheckStacks(trial),      CheckUnwinding(trial),
+          CheckLocks(trial),  CheckDescriptors(trial), CheckNeighbours(trial),
+          CheckAttach(trial)};
 }
 
 }  // namespace dwell::doctor

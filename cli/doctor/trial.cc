@@ -2,9 +2,12 @@
 
 #include <linux/perf_event.h>
 #include <spdlog/sinks/ostream_sink.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <fstream>
+#include <latch>
+#include <mutex>
 #include <sstream>
 #include <thread>
 
@@ -15,7 +18,30 @@
 namespace dwell::doctor {
 namespace {
 
-// The log of one run with two stalls.
+// Its holder is blocked on a socket meanwhile.
+void WaitForLock(std::chrono::milliseconds length) {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
+  const timeval limit{0, std::chrono::microseconds(length).count()};
+  setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+  std::mutex mutex;
+  std::latch taken(1);
+  std::thread holder([&] {
+    const std::lock_guard lock(mutex);
+    taken.count_down();
+    char byte = 0;
+    recv(ends[0], &byte, 1, 0);
+  });
+  taken.wait();
+  {
+    const Event event(ProfileManager::Get(0), RegisterEvent("lock"));
+    const std::lock_guard lock(mutex);
+  }
+  holder.join();
+  for (const int end : ends) close(end);
+}
+
+// The log of one run with three stalls.
 absl::StatusOr<std::string> ProvokeStalls(std::chrono::milliseconds length) {
   // A reporter that misses Stop's deadline keeps the sink, so the sink owns its stream.
   struct Capture {
@@ -40,6 +66,7 @@ absl::StatusOr<std::string> ProvokeStalls(std::chrono::milliseconds length) {
     for (const Tick end = Now() + ToTicks(length); Now() < end;) {
     }
   }
+  WaitForLock(length);
   Stop();
   return capture->text.str();
 }
@@ -63,7 +90,17 @@ void ReadStall(const format::SlowRecord& slow, Trial& trial) {
   trial.runqueue_time |= slow.thread.runqueue_us.has_value();
   trial.throttling |= slow.evidence.throttled_us.has_value();
   const format::Gathered& gathered = slow.gathered;
+  if (slow.event == "lock") {
+    if (gathered.locks.empty()) return;
+    const std::optional<format::OtherThread>& holder = gathered.locks[0].holder;
+    trial.names_holder |= holder.has_value();
+    trial.names_descriptor |= holder && holder->doing.starts_with("reading from");
+    return;
+  }
   if (slow.event == "sleep") {
+    constexpr std::size_t kFramesFromMain = 5;
+    trial.unwinds |= gathered.code && gathered.stacks &&
+                     gathered.stacks->samples[0].frames.size() >= kFramesFromMain;
     if (gathered.wait && gathered.wait->state == "sleeping")
       trial.wait = {std::string(gathered.wait->syscall), std::string(gathered.wait->wchan)};
     return;
@@ -77,7 +114,7 @@ void ReadStall(const format::SlowRecord& slow, Trial& trial) {
 }  // namespace
 
 absl::StatusOr<Trial> RunTrial() {
-  Trial trial{.perf = ProbePerf(), .root = geteuid() == 0};
+  Trial trial{.perf = ProbePerf(), .visibility = ProbeVisibility(), .root = geteuid() == 0};
   if (int level = 0; std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> level) {
     trial.paranoid = level;
   }
@@ -98,7 +135,9 @@ absl::StatusOr<Trial> RunTrial() {
         ++stalls;
       }
     }
-    if (trial.wait && (trial.stack_samples > 0 || !trial.stacks_missing.empty())) break;
+    if (trial.wait && trial.names_holder == trial.unwinds &&
+        (trial.stack_samples > 0 || !trial.stacks_missing.empty()))
+      break;
   }
   if (stalls == 0) return absl::InternalError("the trial stalls left no record");
   return trial;

@@ -1,4 +1,4 @@
-// Runs dwell in this process and stalls it twice, once asleep and once on a CPU. What the records
+// Runs dwell in this process and stalls it asleep, on a lock and on a CPU. What the records
 // then hold is what a daemon's would, given the same user and the same container.
 
 #ifndef DWELL_CLI_DOCTOR_TRIAL_H_
@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/doctor/perf_access.h"
+#include "cli/doctor/visibility.h"
 
 namespace dwell::doctor {
 
@@ -38,6 +39,10 @@ struct Trial {
   std::optional<Wait> wait;
   int stack_samples = 0;
   std::string stacks_missing;
+  bool unwinds = false;  // A sleeping thread's stack was whole.
+  bool names_holder = false;
+  bool names_descriptor = false;
+  Visibility visibility;
   bool root = false;
 };
 

@@ -87,6 +87,7 @@ std::string WhyNoStack(std::string_view reason) {
       {"not_seen", "it ended before the observer had a look"},
       {"budget", "too many threads were stalled at once"},
       {"too_many_stalls", "too many threads were being sampled"},
+      {"memory_map_lock", "reading its stack had to wait for the same lock"},
       {"deadline", "reading the process's memory took too long"}};
   for (const auto& [known, meaning] : kMeanings) {
     if (known == reason) return fmt::format("{}: {}", reason, meaning);

@@ -29,6 +29,11 @@ constexpr std::size_t kFreshBytes = 4 << 20;
   }
 }
 
+// Out of line, so that the holder of a lock is found under this name.
+[[gnu::noinline]] void CompactUntil(Steady::time_point deadline) {
+  std::this_thread::sleep_until(deadline);
+}
+
 }  // namespace
 
 absl::Status RealCpu::Prepare(const Workload& workload) {
@@ -54,9 +59,10 @@ void RealCpu::WaitForLock(Duration duration) {
   std::mutex mutex;
   std::latch taken(1);
   const std::jthread holder([&] {
+    pthread_setname_np(pthread_self(), "compactor");
     const std::lock_guard lock(mutex);
     taken.count_down();
-    std::this_thread::sleep_until(deadline);
+    CompactUntil(deadline);
   });
   taken.wait();
   const std::lock_guard lock(mutex);

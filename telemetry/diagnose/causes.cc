@@ -18,7 +18,7 @@ constexpr double kDearestFaultUs = 25;
 constexpr double kLeastHugeFaultKib = 256;
 constexpr double kHugePageKib = 2048;
 constexpr double kCheapestHugeFaultUs = 40;
-constexpr double kDearestHugeFaultUs = 5000;
+constexpr double kDearestHugeFaultUs = 512 * kDearestFaultUs;
 
 // /proc/stat counts in steps of 10 ms, so less than two of them may be nothing.
 constexpr double kLeastFromProcStatUs = 19'000;

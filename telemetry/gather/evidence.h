@@ -53,6 +53,7 @@ struct Evidence {
   std::optional<ThreadWait> latest_wait;
   Tick looked_at_age_ticks = 0;
   std::map<Stack, std::uint64_t> stacks;
+  std::map<Stack, std::optional<Bucket>> stack_buckets;  // Where that is known: the one it was in.
   std::vector<StackSample> unconfirmed;  // The event may have ended before these were taken.
   std::uint64_t samples_lost = 0;
   std::chrono::nanoseconds sample_period{0};  // 0 unless it was sampled.

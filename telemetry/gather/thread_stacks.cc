@@ -93,8 +93,10 @@ void ThreadStacks::SampleEvent(const std::shared_ptr<WatchedProcess>& process,
                                const RunningEvent& event) {
   const EventKey key{event.thread_index, event.seq};
   Sampled& sampled = Sample(process, event.tid, event.threshold_ticks);
-  if (sampled.event != key && sampled.process == process) Drain(event.tid, sampled);
-  sampled.event = key;
+  if (!sampled.event || sampled.event->seq != event.seq) {
+    Drain(event.tid, sampled);
+    sampled.event = event;
+  }
   evidence_.Update(key, [&](Evidence& evidence) {
     if (sampled.sampler == nullptr) return void(evidence.stacks_missing = sampled.why_refused);
     evidence.stacks_missing.clear();
@@ -128,14 +130,22 @@ void ThreadStacks::Drain(int tid, Sampled& sampled) {
   };
   const std::uint64_t lost = sampled.sampler != nullptr ? sampled.sampler->Take(consume) : 0;
   if (!sampled.event) return;
-  const EventKey key = *sampled.event;
-  const bool running = IsStillRunning(state_.segment, key.thread_index, key.seq);
-  if (!running) sampled.event.reset();
+  const RunningEvent before = *sampled.event;
+  ThreadSlot* slot = state_.segment.Thread(before.thread_index);
+  sampled.event = slot != nullptr ? ReadRunningEvent(state_.segment, before.thread_index, *slot,
+                                                     before.depth, Now())
+                                  : std::nullopt;
+  if (sampled.event && sampled.event->seq != before.seq) sampled.event.reset();
   if (samples.empty() && lost == 0) return;
-  evidence_.Update(key, [&](Evidence& evidence) {
+  evidence_.Update({before.thread_index, before.seq}, [&](Evidence& evidence) {
     evidence.samples_lost += lost;
+    for (const StackSample& sample : samples) {
+      if (sampled.event && sampled.event->open_bucket == before.open_bucket &&
+          evidence.stack_buckets.size() < Evidence::kMaxStacks)
+        evidence.stack_buckets[sample.stack] = before.open_bucket;
+    }
     evidence.unconfirmed = std::move(samples);
-    if (running) evidence.ConfirmSamples(INT64_MAX);  // The event has outlived them.
+    if (sampled.event) evidence.ConfirmSamples(INT64_MAX);  // The event has outlived them.
   });
 }
 

@@ -47,7 +47,7 @@ class ThreadStacks {
     std::unique_ptr<StackSampler> sampler;  // Null if it was refused.
     std::string why_refused;
     std::chrono::nanoseconds period{0};
-    std::optional<EventKey> event;
+    std::optional<RunningEvent> event;  // As of the last samples.
     Tick wanted_until = kNoTick;
     std::vector<Stack> recent;
   };

@@ -1,11 +1,38 @@
 #include "telemetry/report/cause_blame.h"
 
+#include <set>
+
 #include "telemetry/format/quantity.h"
+#include "telemetry/format/text.h"
 
 namespace dwell::internal {
 namespace {
 
 using format::Verdict;
+
+// Those that may have fallen in the place. A wrapped call shows in the stack itself. For a Cost,
+// the inspector has noted the bucket that was open.
+std::map<Stack, std::uint64_t> SamplesIn(Place place, const SlowEvent& slow,
+                                         const ModuleMap& modules) {
+  const BucketUse* use =
+      place.kind == Place::Kind::kBucket ? &slow.capture.buckets()[place.bucket] : nullptr;
+  std::map<Stack, std::uint64_t> samples = slow.evidence.stacks;
+  if ((use == nullptr && place.kind != Place::Kind::kOther) || slow.capture.head().has_laps != 0)
+    return samples;
+  const auto is_in_shim = [&modules](std::uint64_t address) {
+    const ModuleMap::Module* module = modules.Find(address);
+    return module != nullptr && format::BaseName(module->path).starts_with("libdwell_shim");
+  };
+  std::erase_if(samples, [&](const auto& each) {
+    const Stack& stack = each.first;
+    if (use != nullptr && use->caller != 0) return std::ranges::count(stack, use->caller + 1) == 0;
+    if (std::ranges::any_of(stack, is_in_shim)) return true;
+    const auto seen = slow.evidence.stack_buckets.find(stack);
+    return seen != slow.evidence.stack_buckets.end() &&
+           seen->second != (use != nullptr ? std::optional(use->bucket) : std::nullopt);
+  });
+  return samples;
+}
 
 // A fault on new memory adds a page to what is resident, and a copy takes the place of one. So many
 // faults that leave it as it was, after a fork, are copies.
@@ -35,7 +62,7 @@ std::vector<Blame> BlameEachCause(const SlowEvent& slow, const WatchedProcess& p
                                   const ReportContext& context, Culprits& culprits) {
   const CaptureHead& head = slow.capture.head();
   std::vector<Blame> blames;
-  bool has_used_samples = false;
+  std::set<std::pair<Place::Kind, std::size_t>> sampled_places;
   for (const PlacedCause& cause : slow.diagnosis.causes) {
     const BucketUse* use = cause.place.kind == Place::Kind::kBucket
                                ? &slow.capture.buckets()[cause.place.bucket]
@@ -44,9 +71,11 @@ std::vector<Blame> BlameEachCause(const SlowEvent& slow, const WatchedProcess& p
     const bool is_delay = cause.place.kind == Place::Kind::kDelay;
     Blame& blame = blames.emplace_back();
     if (cause.is_own_work() && cause.part == Accounting::kOnCpu) {
-      // Samples do not say which bucket they fell in, so they go to the largest cause.
-      if (caller != 0 || !std::exchange(has_used_samples, true))
-        blame = culprits.BlameRunning(caller);
+      // A sample does not say whether it was a page fault, so those of a place go to its first
+      // cause.
+      if (sampled_places.emplace(cause.place.kind, cause.place.bucket).second)
+        blame = culprits.BlameRunning(SamplesIn(cause.place, slow, *process.target().Modules()),
+                                      caller);
       if (cause.verdict == Verdict::kPageFaults) BlameFork(slow, context, blame);
     } else if (cause.is_own_work()) {
       const std::optional<Bucket> bucket =
@@ -87,6 +116,9 @@ void ExplainMissingStack(const SlowEvent& slow, format::Gathered& fields) {
     const Accounting& time = slow.measurement.cost;
     fields.stacks_missing = WhyNoSample(
         slow.evidence, time.kernel_us > time.user_us || causes[0].verdict == Verdict::kPageFaults);
+  } else if (!fields.stacks && is_own &&
+             slow.blames[0].obstacle == format::Obstacle::kMemoryMapLock) {
+    fields.stacks_missing = format::NameOf(format::Obstacle::kMemoryMapLock);
   } else if (!fields.stacks) {
     fields.stacks_missing =
         is_own || slow.diagnosis.verdict == Verdict::kUnknown ? "not_seen" : "not_running";

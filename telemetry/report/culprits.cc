@@ -37,12 +37,7 @@ std::optional<format::Code> Culprits::CodeOf(const CodePath& path) {
   return code;
 }
 
-Blame Culprits::BlameRunning(std::uint64_t caller) {
-  std::map<Stack, std::uint64_t> samples = evidence_.stacks;
-  if (caller != 0)
-    std::erase_if(samples, [caller](const auto& each) {
-      return std::ranges::count(each.first, caller + 1) == 0;
-    });
+Blame Culprits::BlameRunning(const std::map<Stack, std::uint64_t>& samples, std::uint64_t caller) {
   Blame blame{code().PathOf(samples)};
   if (blame.code.empty() && caller != 0) blame.code = code().PathOfCaller(caller);
   BlameLocks(evidence_.spin_lock, blame);

@@ -30,7 +30,7 @@ class Culprits {
   CodeNames& code() { return CodeIn(process_.target().Modules()); }
 
   // `caller` is within a wrapped call that the time was spent in, or 0.
-  Blame BlameRunning(std::uint64_t caller);
+  Blame BlameRunning(const std::map<Stack, std::uint64_t>& samples, std::uint64_t caller);
   Blame BlameWaiting(const SeenWait* seen, std::uint64_t caller);
   Blame BlameCompetitors(const Neighbours::Competition& competition);
 

@@ -88,7 +88,7 @@ void StuckReporter::Write(const StuckEvent& stuck, Arrived arrived) {
   Culprits culprits(evidence, *process, context_);
   const std::optional<ThreadWait>& wait = evidence.latest_wait;
   Blame blame = wait && wait->running()
-                    ? culprits.BlameRunning(0)
+                    ? culprits.BlameRunning(evidence.stacks, 0)
                     : culprits.BlameWaiting(wait ? evidence.Find(*wait) : nullptr, 0);
   if (wait && blame.on.empty()) blame.on = BlameFor(*wait).on;
   std::string why = Sentence(event, blame, context_.state.names, context_.state.rate);

@@ -15,7 +15,7 @@ sysroot=$work/sysroot
 programs=$PWD/build/arm64/bin
 guest_packages=(libabsl-dev libabsl20220623 libfmt-dev libfmt9 libspdlog-dev libspdlog1.10
   libtomlplusplus-dev libtomlplusplus3 nlohmann-json3-dev libpfm4-dev libpfm4 libgtest-dev
-  libgmock-dev)
+  libgmock-dev libdw-dev libdw1 libelf-dev libelf1 libbz2-1.0 liblzma5 zlib1g)
 
 # apt with a state of its own, so that the host's dpkg never hears of arm64.
 arm64_apt() {
@@ -57,7 +57,8 @@ pack_initramfs() {
   cp "$programs/arm64_init" "$root/init"
   cp "$programs/arm64_test" "$root"
   cp -a /usr/aarch64-linux-gnu/lib/{ld-linux-aarch64,libc,libm,libgcc_s,libstdc++}.so.* \
-    "$sysroot"/usr/lib/aarch64-linux-gnu/*.so.* "$root/lib"
+    "$sysroot"/{,usr/}lib/aarch64-linux-gnu/*.so.* "$sysroot"/usr/lib/aarch64-linux-gnu/lib{dw,elf}-*.so \
+    "$root/lib"
   (cd "$root" && find . | cpio --quiet -o -H newc) >"$work/initramfs"
 }
 

@@ -4,7 +4,10 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/ostream_sink.h>
 
+#include <latch>
+#include <mutex>
 #include <sstream>
+#include <thread>
 
 #include "dwell/dwell.h"
 #include "tests/arm64/guest.h"
@@ -65,6 +68,50 @@ class ArmDaemon : public GuestTest {
 };
 
 TEST_F(ArmDaemon, TheObserverCountsASlowEventsInstructions) { ExpectCountsWithin15Percent({}); }
+
+[[gnu::noinline]] void WaitForTheLock(std::mutex& mutex) { const std::lock_guard lock(mutex); }
+
+// The program is stripped, so its frames have no names. The last is the thread's entry, in libc or
+// in the program itself.
+TEST_F(ArmDaemon, StacksAreWholeForARunningThreadAndForALocksWaiterAndHolder) {
+  Options options;
+  options.log.path = folder_ / "dwell.jsonl";
+  options.log.readable = false;
+  ASSERT_TRUE(Start(options).ok());
+  const EventType type = RegisterEvent("work");
+  {
+    const Event event(ProfileManager::Get(0), type);
+    Spin(5 * kSlowTurns);
+  }
+  std::mutex mutex;
+  std::latch taken(1);
+  std::thread holder([&] {
+    pthread_setname_np(pthread_self(), "compactor");
+    const std::lock_guard lock(mutex);
+    taken.count_down();
+    usleep(300'000);
+  });
+  taken.wait();
+  {
+    const Event event(ProfileManager::Get(0), type);
+    WaitForTheLock(mutex);
+  }
+  holder.join();
+  Stop();
+
+  const std::vector<test::Json> slow = test::RecordsOf(options.log.path, "slow");
+  ASSERT_EQ(slow.size(), 2U);
+  const auto frames = [&slow](int i) {
+    return slow[i].at("stacks").at("samples").at(0).at("frames");
+  };
+  // One more for the lock's caller, and one for libc's function at least.
+  EXPECT_GE(frames(0).size(), 8U) << slow[0];
+  EXPECT_GE(frames(1).size(), frames(0).size() + 1) << slow[1];
+  EXPECT_EQ(frames(0).back().at(1), frames(1).back().at(1));
+  const test::Json& found = slow[1].at("locks").at(0).at("holder");
+  EXPECT_EQ(found.at("name"), "compactor");
+  EXPECT_GE(found.at("frames").size(), 5U) << found;
+}
 
 // It does so under a threshold this low.
 TEST_F(ArmDaemon, AThreadCountsItsOwnInstructions) {

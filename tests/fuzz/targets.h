@@ -13,6 +13,8 @@ namespace dwell::fuzz {
 void LogLines(const std::string& text);
 void Settings(const std::string& text);
 void Requests(const std::string& text);
+void ClientBytes(const std::string& bytes);
+void Stacks(const std::string& bytes);
 void Segments(const std::string& bytes);
 void Formulas(const std::string& text);
 void EventNames(const std::string& text);
@@ -22,7 +24,7 @@ void PerfStat(const std::string& text);
 inline const std::map<std::string, void (*)(const std::string&)> kTargets = {
     {"log", LogLines},     {"settings", Settings},     {"request", Requests},
     {"formula", Formulas}, {"event-name", EventNames}, {"perf-stat", PerfStat},
-    {"segment", Segments}};
+    {"segment", Segments}, {"client", ClientBytes},    {"stack", Stacks}};
 
 inline void Require(bool holds, const char* promise, const std::string& output) {
   if (holds) return;

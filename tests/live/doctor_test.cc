@@ -24,7 +24,11 @@ Trial PerfectHost() {
           .runqueue_time = true,
           .throttling = true,
           .wait = Trial::Wait{"clock_nanosleep"},
-          .stack_samples = 30};
+          .stack_samples = 30,
+          .unwinds = true,
+          .names_holder = true,
+          .names_descriptor = true,
+          .visibility = {true, true, true}};
 }
 
 // The fix for each gap, by name.
@@ -65,6 +69,11 @@ TEST(DoctorAdvice, EachGapStandsAlone) {
       {"perf", "paranoid=1", [](Trial& t) { t.perf.user_only = true; }},
       {"pmu", "pmu.events", [](Trial& t) { t.counters[1].missing = "unsupported"; }},
       {"pmu", "pmu=on", [](Trial& t) { t.counters[0].missing = t.counters[1].missing = "no_pmu"; }},
+      {"unwinding", "process_vm_readv", [](Trial& t) { t.unwinds = false; }},
+      {"locks", "glibc", [](Trial& t) { t.names_holder = false; }},
+      {"neighbours", "--pid host", [](Trial& t) { t.visibility.sees_all_processes = false; }},
+      {"attach", "ptrace_scope", [](Trial& t) { t.visibility.reads_memory = false; }},
+      {"attach", "SYS_PTRACE", [](Trial& t) { t.visibility.copies_descriptors = false; }},
       {"stacks", "?", [](Trial& t) { t.stack_samples = 0; }}};
   for (const auto& [name, fix, spoil] : cases) {
     Trial trial = PerfectHost();

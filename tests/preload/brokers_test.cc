@@ -77,6 +77,65 @@ TEST_F(Redis, UnderTheFilterOfDebiansUnitItRunsAndItsStallsAreLogged) {
               })));
 }
 
+TEST_F(Redis, TenSlowCommandsAreNamedAsSlowlogNamesThemWithStacksThatReachMain) {
+  Begin({"--threshold=10ms"});
+  Ask("debug populate 400000");
+  for (const char* fill :
+       {"'sadd', 'set'", "'rpush', 'list'", "'zadd', 'sorted', i", "'hset', 'hash', i"})
+    Ask(std::string("eval \"for i = 1, 400000 do redis.call(") + fill + ", 'x' .. i) end\" 0");
+  Ask("config set slowlog-log-slower-than 10000");
+  const std::size_t earlier = Logged("slow").size();
+  for (const char* command :
+       {"keys '*none*'", "sort list alpha limit 0 1", "sunionstore copy set",
+        "zunionstore union 1 sorted", "copy hash hash2", "del set copy hash2",
+        "eval 'for i = 1, 2e7 do end' 0", "debug sleep 0.1", "save", "flushall"})
+    Ask(command);
+  const Json slowlog = Json::parse(Ask("--json slowlog get 20"));
+  End();
+
+  ASSERT_THAT(slowlog, SizeIs(10));
+  const std::string report = Out("dwell report --top 100 dwell.jsonl");
+  for (const Json& entry : slowlog) {
+    std::string verb = entry.at(3).at(0);
+    std::ranges::transform(verb, verb.begin(), toupper);
+    EXPECT_THAT(report, HasSubstr("  " + verb + " from redis-cli (pid "));
+  }
+  EXPECT_GE(Logged("slow").size(), earlier + 10);
+  if (!MayUsePerf()) GTEST_SKIP() << "perf_event_open is refused, so there are no samples";
+  double sampled_us = 0;
+  double whole_us = 0;
+  std::istringstream lines(Out("dwell hotspots --folded dwell.jsonl"));
+  for (std::string line; std::getline(lines, line);) {
+    const double us =
+        std::ranges::count(line, ';') > 1 ? std::stod(line.substr(line.rfind(' '))) : 0;
+    sampled_us += us;
+    whole_us += line.find(";main;") != std::string::npos ? us : 0;
+  }
+  EXPECT_GT(whole_us, 0.95 * sampled_us);
+}
+
+// Redis formats a value in a buffer on its stack, and its script has one in a string.
+TEST_F(Redis, NoSecretInARequestOnAStackOrInAPasswordReachesAnyOutput) {
+  Begin({"--threshold=1us", "--show-requests", "--socket=dwell.sock"});
+  Ask("set shown-key SECRET-value");
+  Ask("eval \"for i = 1, 3e5 do string.format('%s', 'SECRET-on-stack') end\" 0");
+  Ask("config set requirepass SECRET-password");
+  Ask("--no-auth-warning -a SECRET-password echo SECRET-echo");
+  const std::string live =
+      Out("dwell stats --json --socket dwell.sock; dwell stats --prometheus --socket dwell.sock");
+  End();
+  const std::string all =
+      live + run_->err() +
+      Out("cat dwell*.jsonl; dwell report --top 999 dwell.jsonl; dwell report --html - dwell.jsonl;"
+          "dwell show dwell.jsonl; dwell timeline -o - dwell.jsonl; dwell hotspots --folded "
+          "dwell.jsonl");
+  EXPECT_THAT(all, AllOf(HasSubstr("SET shown-key"), HasSubstr("AUTH")));
+  EXPECT_EQ(all.find("SECRET"), std::string::npos);
+  // Its first six bytes as an address would be written: in decimal, or in hex.
+  for (const char* number : {"92656709616979", "544552434553"})
+    EXPECT_EQ(all.find(number), std::string::npos);
+}
+
 using Mosquitto = UnderRun;
 
 TEST_F(Mosquitto, ALargePersistenceSaveIsFileIoOrSync) {
