@@ -107,6 +107,24 @@ class StackWalk {
     return word;
   }
 
+  std::optional<std::uint64_t> PointerAt(std::uint64_t address) const {
+    std::uint64_t pointer = 0;
+    const bool is_read =
+        read_(address, {reinterpret_cast<char*>(&pointer), sizeof pointer}) == sizeof pointer;
+    return is_read ? std::optional(pointer) : std::nullopt;
+  }
+
+  // On x86-64 a call into another library goes to a stub in the PLT: `jmp *offset(%rip)`, which may
+  // follow an `endbr64` and a `bnd` prefix.
+  std::optional<std::uint64_t> TargetOfStub(std::uint64_t stub) const {
+    char code[11];
+    const std::size_t jump = std::string_view(code, read_(stub, code)).find("\xff\x25");
+    std::int32_t offset = 0;
+    if (jump > sizeof code - 2 - sizeof offset) return std::nullopt;
+    std::memcpy(&offset, code + jump + 2, sizeof offset);
+    return PointerAt(stub + jump + 2 + sizeof offset + offset);
+  }
+
   Call CallBefore(std::uint64_t return_address, std::uint64_t function) const {
     unsigned char code[8];
     if (read_(return_address - sizeof code, {reinterpret_cast<char*>(code), sizeof code}) !=
@@ -123,7 +141,10 @@ class StackWalk {
         return direct((static_cast<std::int32_t>(instruction << 6) >> 4) - 4);
       return (instruction & 0xfefff000) == 0xd63f0000 ? Call::kIndirect : Call::kNone;  // blr
     }
-    if (code[3] == 0xe8) return direct(last);
+    if (code[3] == 0xe8)
+      return TargetOfStub(return_address + last) == function ? Call::kToFunction : direct(last);
+    if (code[2] == 0xff && code[3] == 0x15 && PointerAt(return_address + last) == function)
+      return Call::kToFunction;  // call *offset(%rip), as -fno-plt makes it.
     for (std::size_t i = 1; i + 1 < sizeof code; ++i) {
       if (code[i] == 0xff && (code[i + 1] & 0x38) == 0x10) return Call::kIndirect;
     }

@@ -47,20 +47,19 @@ DWELL_FIND_NEXT(syscall, "syscall");
 static_assert(std::is_same_v<decltype(PointerTo(&::syscall)), long (*)(long, ...)>);
 
 // Its arguments must all fit in registers. A seventh would be stored in place of wrap_syscall's
-// own, which most callers never pass: that word is then a variable of theirs.
+// own, which most callers never pass: that word is then a variable of theirs. It is reached by a
+// jump, so its return address is in the host.
 static __attribute__((noinline)) long ParkOnFutex(long word, long operation, long value,
-                                                  long timeout, long bits, const void* caller) {
-  const auto forward = [&] {
-    return DWELL_NEXT(syscall)(SYS_futex, word, operation, value, timeout, nullptr, bits);
-  };
-  return Park(Call{forward, caller, nullptr});
+                                                  long timeout, long other_word, long bits) {
+  return Park(DWELL_CALL(
+      DWELL_NEXT(syscall)(SYS_futex, word, operation, value, timeout, other_word, bits)));
 }
 
 DWELL_EXPORT long wrap_syscall(long, long, long, long, long, long, long) asm("syscall");
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
   const int command = static_cast<int>(b) & FUTEX_CMD_MASK;
   if (number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET))
-    return ParkOnFutex(a, b, c, d, f, __builtin_return_address(0));
+    return ParkOnFutex(a, b, c, d, e, f);
   if (number == SYS_signalfd4) NoteSignalfd();
   return DWELL_NEXT(syscall)(number, a, b, c, d, e, f);
 }

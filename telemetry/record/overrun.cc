@@ -125,7 +125,7 @@ bool Overrun::Capture() noexcept {
 
   if (slow) {
     Increase(recorder_.slot_.slow_events, 1);
-    OfferSlow();
+    GetsRecord() ? OfferSlow() : Lose(&LossCounts::slow_folded);
   }
   if (profiled) OfferProfile();
   if (end_.at != kNoTick) recorder_.Adopt(end_, recorder_.ParentOf(event_), event_.depth == 0);
@@ -137,16 +137,18 @@ void Overrun::Lose(std::atomic<std::uint64_t> LossCounts::*count) noexcept {
   CountLostEvent(recorder_.segment_, recorder_.process_, &recorder_.slot_, past_.id, count);
 }
 
-void Overrun::OfferSlow() noexcept {
-  const Segment segment = recorder_.segment_;
+// Out of line, like the next, to keep the deepest path within the shim's stack.
+[[gnu::noinline]] bool Overrun::GetsRecord() noexcept {
   ThreadSlot& slot = recorder_.slot_;
   only_late_ = IsOnlyLate(delay_ticks(), past_.cost_ticks, threshold_ticks_);
-  if (!only_late_) {
-    if (!IsHandedIn(event_, past_)) slot.waves.culprit = past_;
-  } else if (!AddToWave(segment, slot, {event_.ready_at, past_})) {
-    return Lose(&LossCounts::slow_folded);
-  }
+  if (only_late_) return AddToWave(recorder_.segment_, slot, {event_.ready_at, past_});
+  if (!IsHandedIn(event_, past_)) slot.waves.culprit = past_;
+  return true;
+}
 
+[[gnu::noinline]] void Overrun::OfferSlow() noexcept {
+  const Segment segment = recorder_.segment_;
+  ThreadSlot& slot = recorder_.slot_;
   Items items;
   const std::size_t most_bytes = Measure(/*slow=*/true, items);
   if (char* room = slot.slow_ring.Reserve(FindOrAddMemory(segment, slot.slow_ring, Use::kSlowRing),
@@ -213,7 +215,7 @@ std::size_t Overrun::Measure(bool slow, Items& items) const noexcept {
   return (bytes + 7) / 8 * 8;
 }
 
-void Overrun::WriteHead(CaptureHead& head) const noexcept {
+DWELL_INLINE void Overrun::WriteHead(CaptureHead& head) const noexcept {
   const ThreadSlot& slot = recorder_.slot_;
   const OpenEvent* parent = recorder_.ParentOf(event_);
   std::memset(&head, 0, sizeof head);

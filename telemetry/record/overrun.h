@@ -10,7 +10,9 @@ namespace dwell::internal {
 class Overrun {
  public:
   Overrun(Recorder& recorder, OpenEvent& event, const PastEvent& past) noexcept
-      : recorder_(recorder), event_(event), past_(past) {}
+      : recorder_(recorder), event_(event), past_(past) {
+    end_ = {};
+  }
 
   // Whether the host gave most of the event's time afterwards, so that it may have passed anywhere.
   static bool IsHandedIn(const OpenEvent& event, const PastEvent& past) noexcept {
@@ -33,6 +35,8 @@ class Overrun {
     return event_.ready_at == kNoTick ? 0 : past_.begin - event_.ready_at;
   }
 
+  // Of the late events in one wave, only some do.
+  bool GetsRecord() noexcept;
   void OfferSlow() noexcept;
   void OfferProfile() noexcept;
   void Lose(std::atomic<std::uint64_t> LossCounts::*count) noexcept;
@@ -49,7 +53,7 @@ class Overrun {
   Tick threshold_ticks_ = 0;
   bool only_late_ = false;
   bool tried_end_ = false;
-  Reading end_{};
+  Reading& end_ = recorder_.slot_.own.end;
 };
 
 // Counts an event that gets no record. `slot` may be null.

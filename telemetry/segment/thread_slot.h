@@ -59,6 +59,7 @@ struct HistoryEntry {
 struct OwnReadings {
   Reading baseline;
   Reading previous;
+  Reading end;  // Of the event that is ending. It is here to keep it off the host's stack.
   std::uint64_t slow_events;  // As of the baseline.
   // For ReadBudget.
   Tick debt_ticks;

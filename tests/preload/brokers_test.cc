@@ -84,6 +84,7 @@ TEST_F(Redis, TenSlowCommandsAreNamedAsSlowlogNamesThemWithStacksThatReachMain) 
        {"'sadd', 'set'", "'rpush', 'list'", "'zadd', 'sorted', i", "'hset', 'hash', i"})
     Ask(std::string("eval \"for i = 1, 400000 do redis.call(") + fill + ", 'x' .. i) end\" 0");
   Ask("config set slowlog-log-slower-than 10000");
+  Ask("slowlog reset");
   const std::size_t earlier = Logged("slow").size();
   for (const char* command :
        {"keys '*none*'", "sort list alpha limit 0 1", "sunionstore copy set",

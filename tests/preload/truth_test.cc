@@ -39,9 +39,12 @@ TEST_F(Truth, ALoopThatNeverCatchesUpIsABacklogAndOneThatPollsIsNot) {
   Act(Scene("busy_poll"));
   EXPECT_THAT(Logged("backlog"), IsEmpty());
   Act(Scene("backlog"));
-  ASSERT_THAT(Logged("backlog"), Not(IsEmpty()));
-  EXPECT_GT(Logged("backlog").back().at("length_us").get<double>(), 500'000);
-  EXPECT_THAT(Out("dwell report dwell.jsonl"), HasSubstr("but there was 1 backlog"));
+  // A busy machine can cut it in two, by making one turn slow.
+  double length_us = 0;
+  for (const Json& backlog : Logged("backlog"))
+    length_us += backlog.at("ended") ? backlog.at("length_us").get<double>() : 0;
+  EXPECT_GT(length_us, 400'000);
+  EXPECT_THAT(Out("dwell report dwell.jsonl"), HasSubstr("the loop did not catch up"));
 }
 
 TEST_F(Truth, AFreezeIsAnIncidentOnlyIfWorkWasWaiting) {

@@ -29,7 +29,7 @@ TEST_F(RealKernel, OnlyTheThreadThatIsBlockedInAnEventIsStuck) {
     const Cost cost(kAlloc);
     const std::lock_guard lock(pool);
   });
-  EXPECT_TRUE(Eventually([&] { return Said("in alloc, waiting on a futex"); })) << readable->text();
+  EXPECT_TRUE(Eventually([&] { return Said("on a mutex held by thread"); })) << readable->text();
   std::this_thread::sleep_for(200ms);
   pool.unlock();
   blocked.join();
