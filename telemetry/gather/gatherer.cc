@@ -21,7 +21,9 @@ bool Gatherer::ReadSurroundings(bool any_overdue) noexcept {
     }
     neighbours_.Follow();
     // New suspects show what they use only at their second reading.
-    if (is_cpu_short_.exchange(false) && budget_.AllowsMore() && neighbours_.Search())
+    if (is_cpu_short_.exchange(false) &&
+        (neighbours_.is_following() ? budget_.AllowsMore() : budget_.AllowsFirstLook()) &&
+        neighbours_.Search())
       neighbours_known_at_ = Now() + state_.rate.Ticks(Neighbours::kBetweenReadings);
     has_work_.store(has_quota || neighbours_.is_following());
     return Now() > neighbours_known_at_ || !neighbours_.is_following();
