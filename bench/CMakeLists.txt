@@ -22,6 +22,7 @@ if(TARGET hdr_histogram::hdr_histogram)
 endif()
 
 dwell_benchmark(dwell-bench-footprint SOURCES footprint.cc LIBRARIES dwell::telemetry)
+dwell_benchmark(dwell-bench-gathering SOURCES gathering.cc LIBRARIES dwell::telemetry)
 dwell_benchmark(dwell-bench-observer SOURCES observer.cc LIBRARIES dwell::telemetry)
 dwell_benchmark(dwell-bench-sparse SOURCES sparse.cc LIBRARIES dwell::telemetry)
 dwell_benchmark(dwell-bench-tails SOURCES tails.cc LIBRARIES dwell::telemetry)

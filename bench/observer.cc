@@ -1,4 +1,5 @@
-// The CPU time that dwell's own threads take, beside a few busy threads and beside many quiet ones.
+// The CPU time that dwell's own threads take, beside a few busy threads, many quiet ones, and many
+// that stall at once.
 //
 //   dwell-bench-observer [SECONDS]
 
@@ -8,6 +9,7 @@
 
 #include <fstream>
 #include <map>
+#include <mutex>
 #include <thread>
 
 #include "bench/measure.h"
@@ -24,6 +26,7 @@ struct Host {
   int threads;
   std::chrono::nanoseconds period;  // From one of a thread's events to its next; 0 for no rest.
   double target_percent;
+  bool stalls = false;  // For half of each second, every event waits for one mutex.
 };
 
 // The folders in /proc of all threads but the first.
@@ -56,14 +59,26 @@ std::map<std::string, double> CpuSecondsByName(const std::vector<std::string>& t
   return seconds;
 }
 
-void Serve(const std::stop_token& stop, steady_clock::time_point next,
-           std::chrono::nanoseconds period) {
+std::mutex table_mutex;
+
+void HoldTable(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    std::this_thread::sleep_for(500ms);
+    const std::lock_guard lock(table_mutex);
+    std::this_thread::sleep_for(500ms);
+  }
+}
+
+void Serve(const std::stop_token& stop, steady_clock::time_point next, const Host& host) {
   ProfileManager& profile = ProfileManager::Get(0);
   while (!stop.stop_requested()) {
-    if (period != 0ns) std::this_thread::sleep_until(next += period);
+    if (host.period != 0ns) std::this_thread::sleep_until(next += host.period);
     const Event event(profile, kTurn, Now());
     FourCosts();
     Spin(5us);
+    if (host.stalls) {
+      const std::lock_guard lock(table_mutex);
+    }
   }
 }
 
@@ -72,10 +87,11 @@ bool Measure(const Host& host, std::chrono::seconds time) {
   StartOrExit();
   const std::vector<std::string> observer = OtherThreads();
   std::vector<std::jthread> threads;
-  threads.reserve(host.threads);
+  threads.reserve(host.threads + 1);
+  if (host.stalls) threads.emplace_back(HoldTable);
   const steady_clock::time_point began = steady_clock::now();
   for (int i = 0; i < host.threads; ++i)
-    threads.emplace_back(Serve, began + host.period * i / host.threads, host.period);
+    threads.emplace_back(Serve, began + host.period * i / host.threads, host);
   std::this_thread::sleep_for(1s);
 
   const std::map<std::string, double> before = CpuSecondsByName(observer);
@@ -108,5 +124,6 @@ int main(int argc, char** argv) {
              LoadAverage());
   bool met = Measure({"8 busy threads", 8, 0ns, 2}, time);
   met &= Measure({"1,000 threads with 10 events a second each", 1000, 100ms, 10}, time);
+  met &= Measure({"200 threads that stall together each second", 200, 100ms, 10, true}, time);
   return met ? EXIT_SUCCESS : kTargetMissed;
 }

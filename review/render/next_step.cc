@@ -99,8 +99,9 @@ std::string StepFor(const Overview::CauseKey& key, std::string_view detail) {
   if (!verb.empty())
     return fmt::format("have the client ask for less in each {}; `dwell show` names it",
                        verb == "a pipeline" ? "pipeline" : verb);
-  return fmt::format("split {} into shorter steps; `dwell hotspots` has its lines",
-                     function.empty() ? "that work" : function);
+  if (function.empty())
+    return "`dwell show` says why it has no stack; a Cost, or `dwell run --wrap=alloc`, narrows it";
+  return fmt::format("split {} into shorter steps; `dwell hotspots` has its lines", function);
 }
 
 }  // namespace

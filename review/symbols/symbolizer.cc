@@ -126,7 +126,12 @@ std::string Symbolizer::NameOfCompiledCode(const std::string& pid, std::uint64_t
   if (added && pid.find('/') == std::string::npos)
     map->second.Follow("/tmp/perf-" + pid + ".map", std::nullopt);
   const std::string name = map->second.NameAt(address);
-  return name.empty() ? fmt::format("{:#x}", address) : name;
+  if (!name.empty()) return name;
+  if (added)
+    warnings_.emplace_back(
+        "code that was compiled at run time has no names without /tmp/perf-PID.map; start Node "
+        "with --perf-basic-prof, or run `jcmd PID Compiler.perfmap` on a JVM");
+  return fmt::format("{:#x}", address);
 }
 
 const std::vector<SourceFrame>& Symbolizer::Frames(const CodeAddress& address, bool is_return) {

@@ -19,13 +19,16 @@ bool Gatherer::ReadSurroundings(bool any_overdue) noexcept {
       lost_cpu_time_.Read();
       lost_cpu_time_due_ = Now() + state_.rate.Ticks(std::chrono::seconds(1));
     }
+    const bool is_cpu_short = is_cpu_short_.exchange(false);
+    if (is_cpu_short) neighbours_.NoteShortage();
     neighbours_.Follow();
     // New suspects show what they use only at their second reading.
-    if (is_cpu_short_.exchange(false) &&
+    if (is_cpu_short &&
         (neighbours_.is_following() ? budget_.AllowsMore() : budget_.AllowsFirstLook()) &&
         neighbours_.Search())
       neighbours_known_at_ = Now() + state_.rate.Ticks(Neighbours::kBetweenReadings);
-    has_work_.store(has_quota || neighbours_.is_following());
+    search_due_at_.store(neighbours_.SearchDueAt());
+    work_due_at_.store(has_quota || Now() <= neighbours_known_at_ ? kNoTick : neighbours_.FollowDueAt());
     return Now() > neighbours_known_at_ || !neighbours_.is_following();
   } catch (const std::bad_alloc&) {
     failed_at_.store(Now());

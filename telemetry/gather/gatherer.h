@@ -43,9 +43,13 @@ class Gatherer {
   // The rest is for any thread.
   // A slow event has ended, so the next round reads all that may explain it.
   void NoteStall() { after_stall_.store(true); }
-  void NoteShortageOfCpu() { is_cpu_short_.store(true); }
+  // Returns whether that needs a round now.
+  bool NoteShortageOfCpu() {
+    is_cpu_short_.store(true);
+    return Now() >= search_due_at_.load();
+  }
   // Whether it needs a round even when no event is overdue.
-  bool has_work() const { return has_work_.load(); }
+  bool has_work() const { return Now() >= work_due_at_.load(); }
   // Whether a round ran out of memory between these two.
   bool FailedWithin(Tick from, Tick to) const {
     return (failed_at_.load() >= from && failed_at_.load() <= to) ||
@@ -73,7 +77,8 @@ class Gatherer {
   Neighbours neighbours_;
   Tick neighbours_known_at_ = kNoTick;
   ParkingJudge parking_;
-  std::atomic<bool> has_work_{true};
+  std::atomic<Tick> work_due_at_{kNoTick};
+  std::atomic<Tick> search_due_at_{kNoTick};
   std::atomic<bool> after_stall_{false};
   std::atomic<bool> is_cpu_short_{false};
   std::atomic<Tick> failed_at_{kNoTick};

@@ -14,6 +14,8 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kBetweenSearches{30};
+constexpr milliseconds kMostBetweenSearches{2000};
+constexpr milliseconds kMostBetweenReadings{250};
 constexpr milliseconds kFollowedFor{50};
 constexpr std::size_t kMostTasksInSearch = 300;  // Each takes about 30 us.
 constexpr std::size_t kMostSuspects = 16;
@@ -56,6 +58,26 @@ std::optional<std::int64_t> Neighbours::RanNs(const Task& task) const {
   return absl::SimpleAtoi(text.substr(0, text.find(' ')), &ns) ? std::optional(ns) : std::nullopt;
 }
 
+Tick Neighbours::Pace(Tick at, milliseconds least, milliseconds most) const {
+  const Tick followed_ticks = is_following() ? at - std::min(following_since_, at) : 0;
+  return std::clamp(followed_ticks / 4, rate_.Ticks(least), rate_.Ticks(most));
+}
+
+Tick Neighbours::SearchDueAt() const {
+  return searched_at_ + Pace(searched_at_, kBetweenSearches, kMostBetweenSearches);
+}
+
+Tick Neighbours::DueAt(const Suspect& suspect) const {
+  return suspect.read_at + (suspect.is_new ? rate_.Ticks(kBetweenReadings)
+                                           : Pace(suspect.read_at, kBetweenReadings, kMostBetweenReadings));
+}
+
+Tick Neighbours::FollowDueAt() const {
+  Tick due_at = UINT64_MAX;
+  for (const Suspect& suspect : suspects_) due_at = std::min(due_at, DueAt(suspect));
+  return due_at;
+}
+
 // Returns how many tasks it read.
 std::size_t Neighbours::SearchProcess(int pid) {
   const std::string folder = fmt::format("/proc/{}", pid);
@@ -86,8 +108,8 @@ std::size_t Neighbours::SearchProcess(int pid) {
 
 // The newest processes go first, as the likeliest. Then it goes on where the last search stopped.
 bool Neighbours::Search() {
-  wanted_at_ = Now();
-  if (wanted_at_ - searched_at_ < rate_.Ticks(kBetweenSearches)) return false;
+  if (Now() < SearchDueAt()) return false;
+  if (!is_following()) following_since_ = Now();
   const std::size_t known = suspects_.size();
   std::vector<int> pids = os_.ListNumbers("/proc");
   std::ranges::sort(pids, std::greater());
@@ -118,7 +140,7 @@ bool Neighbours::Search() {
 void Neighbours::Follow() {
   for (auto suspect = suspects_.begin(); suspect != suspects_.end();) {
     const Tick now = Now();
-    if (now - suspect->read_at < rate_.Ticks(kBetweenReadings)) {
+    if (now < DueAt(*suspect)) {
       ++suspect;
       continue;
     }
@@ -134,6 +156,7 @@ void Neighbours::Follow() {
                        rate_.Ticks(std::chrono::nanoseconds(*ns - suspect->ran_ns))});
       suspect->ran_ns = *ns;
       suspect->read_at = now;
+      suspect->is_new = false;
     }
     const bool stays = ns && stat && stat->is_ready && now - wanted_at_ < rate_.Ticks(kFollowedFor);
     suspect = stays ? suspect + 1 : suspects_.erase(suspect);
@@ -153,7 +176,8 @@ Neighbours::Competition Neighbours::Within(const Victim& victim, Tick from, Tick
   const MutexLock lock(mutex_);
   for (const Use& use : uses_) {
     const Task& task = use.task;
-    if (use.to <= from || use.from >= to || task.tid == victim.tid ||
+    // A reading stands until the next, which comes a little over as long after it.
+    if (use.to + (use.to - use.from) * 5 / 4 <= from || use.from >= to || task.tid == victim.tid ||
         task.cpu != victim.cpu.value_or(task.cpu))
       continue;
     const bool is_other = task.pid != victim.pid;

@@ -2,7 +2,7 @@
 //
 // Without privileges nothing says who ran. So while a thread is short of CPU time, this looks
 // through /proc for the tasks that are ready to run, and then follows how much each of those few
-// uses.
+// uses. The longer the shortage lasts, the less often it does either.
 
 #ifndef DWELL_TELEMETRY_GATHER_NEIGHBOURS_H_
 #define DWELL_TELEMETRY_GATHER_NEIGHBOURS_H_
@@ -45,11 +45,14 @@ class Neighbours {
 
   Neighbours(Os& os, TickRate rate) : os_(os), rate_(rate) {}
 
-  // These three are for one thread.
+  // These are for one thread.
+  void NoteShortage() { wanted_at_ = Now(); }
   // Looks for new suspects, unless it has just done so. Returns whether it found any.
   bool Search();
   void Follow();
   bool is_following() const { return !suspects_.empty(); }
+  Tick SearchDueAt() const;
+  Tick FollowDueAt() const;  // The end of time if it follows nobody.
 
   // For any thread.
   Competition Within(const Victim& victim, Tick from, Tick to) const;
@@ -66,6 +69,7 @@ class Neighbours {
     Task task;
     std::int64_t ran_ns = 0;
     Tick read_at = kNoTick;
+    bool is_new = true;
   };
   struct Use {
     Task task;
@@ -74,6 +78,9 @@ class Neighbours {
     Tick ran_ticks = 0;
   };
 
+  // A quarter of the time for which it had been following at `at`, within these bounds.
+  Tick Pace(Tick at, std::chrono::milliseconds least, std::chrono::milliseconds most) const;
+  Tick DueAt(const Suspect& suspect) const;
   std::size_t SearchProcess(int pid);
   std::optional<std::int64_t> RanNs(const Task& task) const;
 
@@ -85,6 +92,7 @@ class Neighbours {
   int resume_below_pid_ = 0;  // The last search ran out of time there.
   Tick searched_at_ = kNoTick;
   Tick wanted_at_ = kNoTick;
+  Tick following_since_ = kNoTick;
 
   mutable Mutex mutex_;
   std::deque<Use> uses_ DWELL_GUARDED_BY(mutex_);

@@ -86,8 +86,8 @@ void Observer::Scan() {
   const Scanner::Findings findings = scanner_.Round();
   const std::int64_t now_ns = setup_->os.MonotonicNs();
   if (findings.any_stall_ended) gatherer_.NoteStall();
-  if (findings.is_cpu_short) gatherer_.NoteShortageOfCpu();
-  const bool gathers = findings.for_gatherer || findings.is_cpu_short || findings.any_stall_ended ||
+  const bool searches = findings.is_cpu_short && gatherer_.NoteShortageOfCpu();
+  const bool gathers = findings.for_gatherer || searches || findings.any_stall_ended ||
                        gatherer_.has_work() || now_ns >= gather_due_ns_ ||
                        has_new_process_.exchange(false);
   if (gathers) {
