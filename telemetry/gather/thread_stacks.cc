@@ -107,7 +107,8 @@ void ThreadStacks::SampleEvent(const std::shared_ptr<WatchedProcess>& process,
 
 Stack ThreadStacks::OfRunning(const std::shared_ptr<WatchedProcess>& process, int tid,
                               Tick threshold_ticks) {
-  Sampled& sampled = Sample(process, tid, threshold_ticks);
+  // One stack is enough here, so it is interrupted half as often.
+  Sampled& sampled = Sample(process, tid, 2 * threshold_ticks);
   sampled.wanted_until = Now() + threshold_ticks;
   Drain(tid, sampled);
   // Samples seldom fall on one instruction, so they are compared by their callers.

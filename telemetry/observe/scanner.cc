@@ -16,7 +16,8 @@ constexpr Tick kLongEventShare = 20;
 constexpr Tick kParkAfter = 3000;
 constexpr Tick kQuietAfter = 1000;    // A thread without events for so long is read less often,
 constexpr Tick kQuietInterval = 100;  // as is one whose event has lasted for seconds.
-constexpr Tick kKeepAfterEnd = 200;   // The reporter has taken an event's readings by then.
+constexpr Tick kStarvedFor = 200;
+constexpr Tick kKeepAfterEnd = 200;  // The reporter has taken an event's readings by then.
 
 // Under `dwell run`, so few threads are read at every round however quiet they are. That places the
 // start of a stop, which only the readings show.
@@ -87,6 +88,14 @@ Scanner::Watch* Scanner::Follow(std::size_t index, ThreadSlot& slot) noexcept {
   return tid != 0 ? &watch : nullptr;
 }
 
+// With more busy threads than CPUs, many events get to half their threshold, and few of those turn
+// out slow. So such a thread gets a close look only past the threshold. Under `dwell run` no
+// reading may be spared, since the thread takes none itself.
+bool Scanner::CanWait(const Watch& watch, const RunningEvent& event) const noexcept {
+  return setup_.place == RunSetup::Place::kEmbedded &&
+         now_ - watch.starved_at < kStarvedFor * ms_ && event.age_ticks <= event.threshold_ticks;
+}
+
 void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
   // The innermost event that is well on its way to its threshold is the one at fault.
   std::optional<RunningEvent> outermost;
@@ -106,7 +115,7 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
         in_long_event |= event.age_ticks >= std::max(event.threshold_ticks / 8, ms_ / 2);
         const Tick late_ticks = std::max(event.threshold_ticks / 2, ms_);
         if (event.own_age_ticks < late_ticks) {
-          if (event.own_age_ticks >= late_ticks / 4)
+          if (event.own_age_ticks >= late_ticks / 4 && !CanWait(watch, event))
             WakeWithin(std::max(late_ticks - event.own_age_ticks, ms_));
           return;
         }
@@ -147,7 +156,8 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
     // An embedded thread reads its own usage at the end, but not its counters, nor where it was.
     const bool needs_close_readings =
         setup_.place == RunSetup::Place::kOutside ||
-        ((late || baselines_.HasCounters(index)) && !baselines_.WaitsForCpu(index));
+        (((late && !CanWait(watch, *late)) || baselines_.HasCounters(index)) &&
+         !baselines_.WaitsForCpu(index));
     if (in_long_event && needs_close_readings && for_long_events_.ticks > 0) WakeWithin(gap_ticks);
   }
   if (late) Report(index, watch, late_depth, *late);
@@ -171,8 +181,10 @@ void Scanner::ReadThread(std::size_t index, Watch& watch, Allowance& allowance) 
   const Tick began = Now();
   may_have_blocked_ |= baselines_.Read(index, watch.moment);
   watch.read_at = now_;
-  findings_.is_cpu_short |=
-      baselines_.LatestWaitForCpuTicks(index) >= std::max(interval_ticks_ * 3 / 4, 5 * ms_);
+  if (baselines_.LatestWaitForCpuTicks(index) >= std::max(interval_ticks_ * 3 / 4, 5 * ms_)) {
+    findings_.is_cpu_short = true;
+    watch.starved_at = now_;
+  }
   if (const ThreadSlot* slot = state_.segment.Thread(index)) {
     const HeldEvent thread{SlotOwner::Process(slot->owner.load()), static_cast<int>(index),
                            watch.tid, findings_.round};
@@ -208,7 +220,7 @@ void Scanner::Report(std::size_t index, Watch& watch, std::size_t depth,
   const bool overrun = event.age_ticks > event.threshold_ticks;
   if (!overrun && !waits_for_cpu) WakeWithin(event.threshold_ticks - event.age_ticks + ms_ / 16);
 
-  if (!is_stuck && waits_for_cpu && state == 'R') return;
+  if (!is_stuck && state == 'R' && (waits_for_cpu || CanWait(watch, event))) return;
   const bool is_news = event.seq != watch.listed_seq || state != watch.listed_state;
   const Tick gap_ticks = std::clamp(event.age_ticks / 8, interval_ticks_ / 2,
                                     std::max(interval_ticks_, kQuietAfter * ms_));

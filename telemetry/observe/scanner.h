@@ -73,6 +73,7 @@ class Scanner {
     std::uint64_t last_seq = 0;
     Tick active_at = kNoTick;
     Tick read_at = kNoTick;
+    Tick starved_at = kNoTick;  // When it last waited long for a CPU.
     Baselines::Moment moment;
     Tick keep_until = kNoTick;
     GapWatch gaps;
@@ -98,6 +99,7 @@ class Scanner {
 
   // Null if the slot has no thread of a known process.
   Watch* Follow(std::size_t index, ThreadSlot& slot) noexcept;
+  bool CanWait(const Watch& watch, const RunningEvent& event) const noexcept;
   void Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept;
   void ScanLoop(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept;
   void ReadThread(std::size_t index, Watch& watch, Allowance& allowance) noexcept;
