@@ -9,8 +9,8 @@ set(CPACK_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Only a program that links the library needs these.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libabsl-dev)
+# Only a program that links the library needs these. It loads libdw if that is there.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libabsl-dev, libdw1")
 if(library_type STREQUAL "STATIC_LIBRARY")
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS
     ", libfmt-dev, libspdlog-dev, libtomlplusplus-dev, libpfm4-dev")
