@@ -10,11 +10,23 @@ function(dwell_benchmark name)
 endfunction()
 
 dwell_benchmark(dwell-bench-hot-path
-  SOURCES hot_path/c_jobs.cc hot_path/dwell_jobs.cc hot_path/main.cc hot_path/peer_jobs.cc
+  SOURCES hot_path/c_jobs.cc hot_path/dwell_jobs.cc hot_path/flow_jobs.cc hot_path/main.cc hot_path/peer_jobs.cc
   LIBRARIES dwell::telemetry benchmark::benchmark spdlog::spdlog)
 if(TARGET prometheus-cpp::core)
   target_compile_definitions(dwell-bench-hot-path PRIVATE DWELL_HAS_PROMETHEUS)
   target_link_libraries(dwell-bench-hot-path PRIVATE prometheus-cpp::core)
+endif()
+# Debian has no OpenTelemetry. docs/performance.md says how to point this at conda-forge's.
+set(DWELL_OPENTELEMETRY "" CACHE PATH "A prefix with OpenTelemetry C++, to compare flows with")
+if(DWELL_OPENTELEMETRY)
+  set_source_files_properties(hot_path/flow_jobs.cc PROPERTIES
+    COMPILE_DEFINITIONS "DWELL_HAS_OPENTELEMETRY;OPENTELEMETRY_ABI_VERSION_NO=1"
+    COMPILE_OPTIONS "-idirafter;${DWELL_OPENTELEMETRY}/include")
+  foreach(part trace resources common)
+    target_link_libraries(dwell-bench-hot-path PRIVATE
+      ${DWELL_OPENTELEMETRY}/lib/libopentelemetry_${part}.so)
+  endforeach()
+  target_link_libraries(dwell-bench-hot-path PRIVATE ${DWELL_OPENTELEMETRY}/lib/libstdc++.so.6)
 endif()
 if(TARGET hdr_histogram::hdr_histogram)
   target_compile_definitions(dwell-bench-hot-path PRIVATE DWELL_HAS_HDR_HISTOGRAM)

@@ -11,6 +11,7 @@ add_executable(dwell
 dwell_cold_target(dwell)
 target_link_libraries(dwell PRIVATE dwell_render CLI11::CLI11)
 add_subdirectory(doctor)
+add_subdirectory(export)
 add_subdirectory(live)
 add_subdirectory(pmu)
 add_subdirectory(run)

@@ -64,6 +64,7 @@ void AddShow(CLI::App& app);
 void AddDiff(CLI::App& app);
 void AddTimeline(CLI::App& app);
 void AddHotspots(CLI::App& app);
+void AddExport(CLI::App& app);
 void AddMode(CLI::App& app);
 void AddSet(CLI::App& app);
 void AddStats(CLI::App& app);

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   AddDiff(app);
   AddTimeline(app);
   AddHotspots(app);
+  AddExport(app);
   AddRun(app);
   AddMode(app);
   AddSet(app);

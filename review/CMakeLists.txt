@@ -5,6 +5,8 @@ add_library(dwell_review STATIC
   analyse/code_times.cc
   analyse/coverage.cc
   analyse/filter.cc
+  analyse/flows.cc
+  analyse/groups.cc
   analyse/heat_map.cc
   analyse/incidents.cc
   analyse/latencies.cc
@@ -41,9 +43,11 @@ add_library(dwell_render STATIC
   render/event_text.cc
   render/evidence_text.cc
   render/findings.cc
+  render/flow_text.cc
   render/hotspots_text.cc
   render/next_step.cc
   render/not_covered.cc
+  render/otlp_spans.cc
   render/process_rows.cc
   render/report_html.cc
   render/report_json.cc

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "scheduler_sim/channels/flows_in_flight.h"
 #include "scheduler_sim/faults/injector.h"
 #include "scheduler_sim/ledger/ledger.h"
 #include "scheduler_sim/platform/platform.h"
@@ -19,6 +20,7 @@ struct Context {
         platform(machine),
         pool(spec.PoolBuffers(), spec.LargestMessageBytes()),
         ledger(spec),
+        flows(spec.destinations.size()),
         faults(workload.faults, resource, machine) {}
 
   const std::size_t index;
@@ -26,6 +28,7 @@ struct Context {
   const Platform platform;
   BufferPool pool;
   Ledger ledger;
+  std::vector<FlowsInFlight> flows;  // By destination.
   FaultInjector faults;
 };
 

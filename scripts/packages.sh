@@ -8,7 +8,7 @@ tool_packages=(libcli11-dev libsimdjson-dev libarchive-dev libncurses-dev
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git jq zstd chromium linux-perf clang
   python3 dpkg-dev file tmux mosquitto-clients)
 bench_packages=(libbenchmark-dev libzmq3-dev cppzmq-dev prometheus-cpp-dev libcivetweb-dev
-  libcurl4-openssl-dev zlib1g-dev libseccomp-dev libpapi-dev jq)
+  libcurl4-openssl-dev zlib1g-dev libseccomp-dev libpapi-dev libasio-dev jq)
 sanitizer_packages=(clang libclang-rt-dev lld)
 # Debian's default clang-tidy, 14, also checks the libraries' headers, which triples its time.
 lint_packages=(git jq clang-format clang-22 clang-tidy-22 shellcheck)

@@ -41,6 +41,7 @@ dwell_public_library(telemetry
   diagnose/measurement.cc
   diagnose/places.cc
   diagnose/sentence.cc
+  diagnose/suspension.cc
   diagnose/verdict.cc
   diagnose/wait_words.cc
   gather/cgroup.cc
@@ -75,8 +76,13 @@ dwell_public_library(telemetry
   os/descriptors.cc
   os/real_os.cc
   os/thread_placement.cc
+  record/extras.cc
   record/fast_path.cc
+  record/flows.cc
   record/full_path.cc
+  record/keys.cc
+  record/late_binding.cc
+  record/left_open.cc
   record/managers.cc
   record/name_registry.cc
   record/notes.cc
@@ -86,6 +92,8 @@ dwell_public_library(telemetry
   record/series_writer.cc
   record/slotless_events.cc
   record/slots.cc
+  record/stages.cc
+  record/suspension.cc
   record/this_thread.cc
   record/waves.cc
   report/backlog_reporter.cc
@@ -95,6 +103,9 @@ dwell_public_library(telemetry
   report/culprits.cc
   report/event_metrics.cc
   report/event_records.cc
+  report/flow_records.cc
+  report/flow_reporter.cc
+  report/hook_records.cc
   report/loss_counter.cc
   report/loss_reporter.cc
   report/profile_reporter.cc
@@ -124,9 +135,11 @@ dwell_public_library(telemetry
   sink/log_file.cc
   sink/log_writer.cc
   sink/outputs.cc
+  sink/slow_hook.cc
   state/processes.cc
   state/run_state.cc
   stats/histogram.cc
+  stats/key_statistics.cc
   stats/series_reader.cc
   stats/statistics.cc)
 target_link_libraries(dwell_telemetry

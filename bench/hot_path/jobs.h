@@ -21,9 +21,11 @@ struct Job {
   Loop loop;
   Loop reference;
   bool also_on_two_threads = false;
+  Loop less = nullptr;  // If set, the job is what `loop` adds to this.
 };
 
 std::vector<Job> DwellJobs();
+std::vector<Job> FlowJobs();
 std::vector<Job> CJobs();
 std::vector<Job> PeerJobs();
 

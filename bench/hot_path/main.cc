@@ -63,9 +63,11 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   StartOrExit();
-  for (const std::vector<Job>& jobs : {DwellJobs(), CJobs(), PeerJobs()}) {
+  for (const std::vector<Job>& jobs : {DwellJobs(), FlowJobs(), CJobs(), PeerJobs()}) {
     for (const Job& job : jobs) {
-      const auto alone = [job] { return TimeSlice(job.loop); };
+      const auto alone = [job] {
+        return TimeSlice(job.loop) - (job.less ? TimeSlice(job.less) : 0);
+      };
       Register(job.name, alone, [job] { return TimeSlice(job.reference); });
       if (!job.also_on_two_threads) continue;
       Register(

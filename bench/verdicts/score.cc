@@ -205,6 +205,53 @@ bool PrintSums(const std::vector<Json>& records) {
   return wrong == 0;
 }
 
+// The event type that a flow blames: the one that it ran in, or queued behind, or else queued for.
+std::string BlamedBy(const Json& flow) {
+  if (!flow.at("cause").contains("stage")) return "";
+  const Json& stage = flow.at("stages").at(flow.at("cause").at("stage").get<std::size_t>());
+  return flow.at("cause").at("part") == "delay" && stage.contains("behind")
+             ? stage.at("behind").at("event")
+             : stage.at("event");
+}
+
+// Over the slow flows that spent most of their time in one stall. The part that a flow blames must
+// be the one that held the stall. Where an event stalled, the flow must also name that event.
+bool PrintFlows(std::span<const sim::Injection> injections, const std::vector<Json>& flows) {
+  int judged = 0;
+  int right = 0;
+  for (const Json& flow : flows) {
+    const auto overlap_us = [](const sim::Injection& stall, double from_us, double length_us) {
+      return std::min(from_us + length_us, sim::InMicroseconds(stall.end)) -
+             std::max(from_us, sim::InMicroseconds(stall.begin));
+    };
+    const double total_us = NumberAt(flow, "total_us");
+    const auto held = [&](const sim::Injection& stall) {
+      return overlap_us(stall, NumberAt(flow, "begin_us"), total_us) > total_us / 2;
+    };
+    if (std::ranges::count_if(injections, held) != 1) continue;
+    const sim::Injection& stall = *std::ranges::find_if(injections, held);
+    const Json& cause = flow.at("cause");
+    const double took_us = NumberAt(cause, "took_us");
+    double from_us = NumberAt(flow, "begin_us") + total_us - took_us;
+    if (cause.contains("stage")) {
+      from_us = NumberAt(flow.at("stages").at(cause.at("stage").get<std::size_t>()), "begin_us") -
+                (cause.at("part") == "delay" ? took_us : 0);
+    }
+    const bool is_right =
+        overlap_us(stall, from_us, took_us) > total_us / 2 &&
+        (!stall.fault->bucket() || BlamedBy(flow) == NameOf(NameOf(stall.fault->site).event));
+    ++judged;
+    right += is_right ? 1 : 0;
+    if (!is_right && judged - right <= kMissesShown) {
+      fmt::print("miss: {} at {}: {}\n", NameOf(stall.fault->kind),
+                 NameOf(NameOf(stall.fault->site).event), flow.value("why", ""));
+    }
+  }
+  if (judged > 0)
+    fmt::print("slow flows that blame the right part: {} of {} (target 99%)\n", right, judged);
+  return right * 100 >= judged * 99;
+}
+
 // Only perf can sample a running thread's stack, so samples are the sign that it works.
 void PrintPerf(const std::vector<Json>& records) {
   std::map<std::string, int> outcomes;
@@ -223,13 +270,16 @@ void PrintPerf(const std::vector<Json>& records) {
 bool PrintScore(std::span<const sim::Injection> injections, std::istream& log,
                 const Marking& marking) {
   std::vector<Json> records;
+  std::vector<Json> flows;
   for (std::string line; std::getline(log, line);) {
-    Json record = Json::parse(line);
-    if (record.at("kind") == "slow") records.push_back(std::move(record));
+    const Json record = Json::parse(line);
+    if (record.at("kind") == "slow") records.push_back(record);
+    if (record.at("kind") == "slow_flow") flows.push_back(record);
   }
   PrintPerf(records);
   const bool verdicts_hold = PrintMatrix(injections, records, marking);
-  return PrintSums(records) && verdicts_hold;
+  const bool flows_hold = PrintFlows(injections, flows);
+  return PrintSums(records) && verdicts_hold && flows_hold;
 }
 
 }  // namespace dwell::bench

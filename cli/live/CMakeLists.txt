@@ -12,6 +12,7 @@ add_library(dwell_live STATIC
   client/reply_parser.cc
   client/requests.cc
   metrics/merge.cc
+  metrics/open_metrics.cc
   metrics/server.cc
   views/interval.cc
   views/phrases.cc

@@ -20,6 +20,8 @@ struct ServeCommand {
     app.add_option("--listen", address, "Port 0 takes any that is free")
         ->type_name("HOST:PORT")
         ->capture_default_str();
+    app.add_flag("--keys", options.with_keys,
+                 "Also serve the heaviest keys, up to 64 of each type");
     AddPeriod(app, "--timeout", timeout, "A daemon that takes longer to answer counts as down");
   }
 

@@ -17,6 +17,12 @@ struct SetCommand {
         ->type_name("NAME")
         ->needs(threshold_option)
         ->excludes(resource_option);
+    app.add_option_function<std::string>(
+           "--flow", [this](const std::string& name) { change.flow = name; }, "Only this flow type")
+        ->type_name("NAME")
+        ->needs(threshold_option)
+        ->excludes(resource_option)
+        ->excludes("--event");
     AddDuration(app, "--profile-threshold", profile_threshold,
                 "In profile mode, events above this get a record; 0 means all");
     app.add_flag("--reload", reload, "First take modes and thresholds from the settings file");

@@ -15,6 +15,8 @@ struct StatsCommand {
     app.add_flag("--prometheus", prometheus, "In Prometheus's text format")
         ->excludes(json_flag)
         ->excludes(window_flag);
+    app.add_flag("--keys", all_keys,
+                 "Every key that the daemon lists. Prometheus's text has none without it");
     AddEndpoint(app, daemon);
   }
 
@@ -22,9 +24,9 @@ struct StatsCommand {
     if (json) {
       std::cout << Require(live::FetchStatsJson(daemon, query));
     } else if (prometheus) {
-      std::cout << Require(live::FetchMetrics(daemon, std::nullopt)).text;
+      std::cout << Require(live::FetchMetrics(daemon, std::nullopt, all_keys)).text;
     } else {
-      live::RenderStats(Require(live::FetchStats(daemon, query)), std::cout);
+      live::RenderStats(Require(live::FetchStats(daemon, query)), std::cout, all_keys);
     }
   }
 
@@ -32,6 +34,7 @@ struct StatsCommand {
   live::StatsQuery query;
   bool json = false;
   bool prometheus = false;
+  bool all_keys = false;
 };
 
 }  // namespace

@@ -21,19 +21,21 @@ struct DiffCommand {
     if (input.filter.ChoosesAmongEvents())
       throw Exit("diff compares summaries, which have no verdicts or tags", kBadUsage);
     review::Latencies sides[2];
+    review::Flows flows[2];
     for (const int side : {0, 1}) {
       LogInput one = input;
       one.options.paths = {paths[side]};
       if (!runs[side].empty()) one.filter.runs = {runs[side]};
-      one.Read(sides[side]);
+      one.Read(sides[side], flows[side]);
       const auto& series = sides[side].series;
-      if (std::none_of(series.begin(), series.end(),
+      if (flows[side].Total(&review::FlowFigures::count) == 0 &&
+          std::none_of(series.begin(), series.end(),
                        [](const auto& entry) { return entry.second.count > 0; })) {
         throw Exit(format::Printable(paths[side]) +
                    " holds no summary to compare; a daemon writes one each minute and at Stop");
       }
     }
-    review::RenderDiff(sides[0], sides[1], std::cout);
+    review::RenderDiff(sides, flows, std::cout);
   }
 
   LogInput input;

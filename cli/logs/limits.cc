@@ -48,19 +48,34 @@ std::string LossToPercentiles(const review::Report& report) {
   return "";
 }
 
+using Named = std::vector<std::pair<std::string, const review::Histogram*>>;
+
+Named OfEvents(const review::Report& report, review::Histogram review::SeriesFigures::*figure) {
+  Named all;
+  for (const auto& [key, figures] : report.latencies.series)
+    all.emplace_back(fmt::format("{} on resource {}", std::get<1>(key),
+                                 review::ResourceText(std::get<0>(key), figures.resource_name)),
+                     &(figures.*figure));
+  return all;
+}
+
+Named OfFlows(const review::Report& report) {
+  Named all;
+  for (const auto& [type, figures] : report.flows.types)
+    all.emplace_back("the flow " + type, &figures.total);
+  return all;
+}
+
 // Empty if no summary has the figure.
-std::optional<bool> ExceedsP99(const char* flag, std::chrono::nanoseconds limit,
-                               review::Histogram review::SeriesFigures::*figure,
-                               const review::Report& report) {
+std::optional<bool> ExceedsP99(const char* flag, std::chrono::nanoseconds limit, const Named& all) {
   const double limit_us = static_cast<double>(limit.count()) / 1e3;
   std::optional<double> highest_us;
-  for (const auto& [key, figures] : report.latencies.series) {
-    const std::optional<double> p99_us = (figures.*figure).PercentileUs(99);
+  for (const auto& [name, times] : all) {
+    const std::optional<double> p99_us = times->PercentileUs(99);
     highest_us = std::max(highest_us, p99_us);
     if (p99_us <= limit_us) continue;
-    Warn(fmt::format("{} is {}, and {} on resource {} has {}", flag, review::UsText(limit_us),
-                     format::Printable(std::get<1>(key)), std::get<0>(key),
-                     review::UsText(p99_us)));
+    Warn(fmt::format("{} is {}, and {} has {}", flag, review::UsText(limit_us),
+                     format::Printable(name), review::UsText(p99_us)));
   }
   return highest_us ? std::optional(highest_us > limit_us) : std::nullopt;
 }
@@ -69,16 +84,17 @@ std::optional<bool> ExceedsP99(const char* flag, std::chrono::nanoseconds limit,
 
 void Limits::Define(CLI::App& app) {
   const char* group = "Limits, which exit with 3 when they are passed";
-  app.add_option("--max-slow", max_slow_, "Slow events, with or without a record")
+  app.add_option("--max-slow", max_slow_, "Slow events, or slow flows, with or without a record")
       ->check(NotNegative())
       ->group(group);
   AddDuration(app, "--max-p99", max_cost_p99_, "The p99 cost of any event type")->group(group);
   AddDuration(app, "--max-delay-p99", max_delay_p99_, "The p99 delay of any event type")
       ->group(group);
+  AddDuration(app, "--max-flow-p99", max_flow_p99_, "The p99 total of any flow type")->group(group);
 }
 
 void Limits::Check(const review::Report& report) const {
-  if (!max_slow_ && !max_cost_p99_ && !max_delay_p99_) return;
+  if (!max_slow_ && !max_cost_p99_ && !max_delay_p99_ && !max_flow_p99_) return;
   bool breached = false;
   std::string unchecked;
   const auto note_loss = [&](const char* flag, const std::string& own_loss) {
@@ -97,14 +113,18 @@ void Limits::Check(const review::Report& report) const {
     const std::uint64_t slow = report.slow_events();
     if (slow > *max_slow_)
       Warn(fmt::format("--max-slow is {}, and there were {}", *max_slow_, slow));
-    breached |= slow > *max_slow_;
+    if (report.slow_flows() > *max_slow_)
+      Warn(fmt::format("--max-slow is {}, and there were {}", *max_slow_,
+                       Plural(report.slow_flows(), "slow flow")));
+    breached |= std::max(slow, report.slow_flows()) > *max_slow_;
     note_loss("--max-slow", LossToCount(report, *max_slow_ - std::min(slow, *max_slow_)));
   }
   for (const auto& [flag, limit, figure] :
-       {std::tuple("--max-p99", max_cost_p99_, &review::SeriesFigures::cost),
-        {"--max-delay-p99", max_delay_p99_, &review::SeriesFigures::delay}}) {
+       {std::tuple("--max-p99", max_cost_p99_, OfEvents(report, &review::SeriesFigures::cost)),
+        {"--max-delay-p99", max_delay_p99_, OfEvents(report, &review::SeriesFigures::delay)},
+        {"--max-flow-p99", max_flow_p99_, OfFlows(report)}}) {
     if (!limit) continue;
-    const std::optional<bool> exceeds = ExceedsP99(flag, *limit, figure, report);
+    const std::optional<bool> exceeds = ExceedsP99(flag, *limit, figure);
     breached |= exceeds.value_or(false);
     note_loss(flag, exceeds ? LossToPercentiles(report) : "no summary in the logs has that figure");
   }

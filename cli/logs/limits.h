@@ -22,6 +22,7 @@ class Limits {
   std::optional<std::uint64_t> max_slow_;
   std::optional<std::chrono::nanoseconds> max_cost_p99_;
   std::optional<std::chrono::nanoseconds> max_delay_p99_;
+  std::optional<std::chrono::nanoseconds> max_flow_p99_;
 };
 
 }  // namespace dwell::cli

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "telemetry/format/quantity.h"
 #include "telemetry/format/text.h"
@@ -70,7 +71,18 @@ void LogInput::DefineFilters(CLI::App& app) {
   repeatable(app.add_option("--host", filter.hosts, "Only these hosts"))->delimiter(',');
   repeatable(app.add_option("--run", filter.runs, "Only the runs whose ids start so"))
       ->delimiter(',');
-  repeatable(app.add_option("--resource", filter.resources, "Only these resources"))
+  repeatable(app.add_option("--flow", filter.flows, "Only these types of flow, and no events"))
+      ->delimiter(',');
+  repeatable(app.add_option_function<std::vector<std::string>>(
+                 "--resource",
+                 [this](const std::vector<std::string>& texts) {
+                   for (const std::string& text : texts) {
+                     std::int64_t index = 0;
+                     absl::SimpleAtoi(text, &index) ? filter.resources.push_back(index)
+                                                    : filter.resource_names.push_back(text);
+                   }
+                 },
+                 "Only these resources, by index or name"))
       ->delimiter(',');
   repeatable(app.add_option("--event", filter.events, "Only these event types"))->delimiter(',');
   repeatable(app.add_option_function<std::vector<std::string>>(
@@ -112,6 +124,13 @@ void LogInput::CheckOutput(const std::string& path) const {
                  kBadUsage);
     }
   }
+}
+
+void LogInput::ReadInOrder(const std::function<void(const review::Record&)>& consume) {
+  options.threads = 1;
+  BeginRead();
+  EndRead(review::ReadLogs(options, [&consume](std::size_t /*thread*/,
+                                               const review::Record& record) { consume(record); }));
 }
 
 void LogInput::BeginRead() {

@@ -28,6 +28,9 @@ struct LogInput {
     return EndRead(review::Analyse(options, filter, tables...));
   }
 
+  // The same on one thread, for a command that keeps no table. It applies no filter.
+  void ReadInOrder(const std::function<void(const review::Record&)>& consume);
+
   // Refuses to write over one of the logs.
   void CheckOutput(const std::string& path) const;
 

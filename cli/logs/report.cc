@@ -1,4 +1,5 @@
 #include "review/render/report.h"
+#include "telemetry/format/text.h"
 
 #include <fmt/core.h>
 
@@ -24,7 +25,19 @@ struct ReportCommand {
     app.add_option("--top", top, "How many incidents and processes to list")
         ->check(CLI::Range(0, 10'000))
         ->capture_default_str();
+    app.add_option("--by", by,
+                   "Also give the statistics of this key, and the slow records by this tag")
+        ->type_name("KEY");
     limits.Define(app);
+  }
+
+  static void CheckGroups(const review::Groups& groups) {
+    if (!groups.Keys(false, 1).empty() || !groups.Keys(true, 1).empty() || !groups.Tags().empty())
+      return;
+    std::string known;
+    for (const auto& [name, unused] : groups.others())
+      known += (known.empty() ? "; there are " : ", ") + format::Quoted(name);
+    Warn("no key, and no tag of a slow record, is called " + format::Quoted(groups.key()) + known);
   }
 
   void Run() {
@@ -33,9 +46,12 @@ struct ReportCommand {
     input.CheckOutput(html);
     // One more than is listed shows whether there are more.
     const review::Report report = review::Report::Of(
-        input.filter, std::max(top + 1, html.empty() ? 0 : kIncidentsOnPage), [&](auto&... tables) {
+        input.filter, std::max(top + 1, html.empty() ? 0 : kIncidentsOnPage),
+        [&](auto&... tables) {
           return html.empty() ? input.Read(tables...) : input.Read(tables..., heat, code);
-        });
+        },
+        by);
+    if (!by.empty()) CheckGroups(report.groups);
 
     if (html != "-") (json ? review::RenderJson : review::RenderText)(report, top, std::cout);
     if (!html.empty()) {
@@ -53,6 +69,7 @@ struct ReportCommand {
   LogInput input;
   bool json = false;
   std::string html;
+  std::string by;
   std::size_t top = 10;
   Limits limits;
 };

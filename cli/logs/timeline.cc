@@ -39,6 +39,7 @@ struct TimelineCommand {
     for (const auto& [name, run] : tracks.runs) {
       for (const auto& [key, rates] : run.throughput) resources.insert(std::get<0>(key));
     }
+    resources.erase(-1);  // Of a stage that has no record of its own.
     if (!per_resource || resources.empty()) resources = {std::nullopt};
     for (const std::optional<std::int64_t> resource : resources) {
       std::filesystem::path path = output;

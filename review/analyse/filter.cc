@@ -27,6 +27,26 @@ bool HasTags(const Filter& filter, const auto& event) {
   });
 }
 
+bool AllowsResource(const Filter& filter, const auto& record) {
+  if (filter.resource_names.empty()) return Allows(filter.resources, record.resource);
+  // A count of victims has no name, and counts only beside its culprit.
+  if constexpr (requires { record.resource_name; }) {
+    return AllowsName(filter.resource_names, record.resource_name) ||
+           std::ranges::count(filter.resources, record.resource) > 0;
+  }
+  return true;
+}
+
+bool HasStage(const Filter& filter, const auto& record) {
+  if constexpr (requires { record.stages; }) {
+    if (std::ranges::any_of(record.stages, [&](const format::Stage& stage) {
+          return AllowsName(filter.events, stage.event);
+        }))
+      return true;
+  }
+  return filter.events.empty();
+}
+
 template <typename Kind>
 bool IsKindInScope(const Filter& filter, const Logged<Kind>& record) {
   const auto begins_run = [&record](const std::string& start) {
@@ -38,7 +58,13 @@ bool IsKindInScope(const Filter& filter, const Logged<Kind>& record) {
   }
 
   if constexpr (requires { record.resource; }) {
-    if (!Allows(filter.resources, record.resource)) return false;
+    if (!filter.flows.empty() || !AllowsResource(filter, record)) return false;
+  } else if constexpr (requires { record.flow; }) {
+    return AllowsName(filter.flows, record.flow) && filter.resources.empty() &&
+           filter.resource_names.empty() && HasStage(filter, record);
+  } else if constexpr (std::is_same_v<Kind, format::KeySummaryRecord>) {
+    return filter.resources.empty() && filter.resource_names.empty() && filter.events.empty() &&
+           filter.flows.empty();
   }
   // A wave has no type, since it may hold events of several. It goes with its culprit.
   if constexpr (requires { record.event; }) {
@@ -55,6 +81,7 @@ bool IsKindChosen(const Filter& filter, const Logged<Kind>& record) {
   std::int64_t start_us = record.time.us;
   double lasts_us = 0;
   if constexpr (std::is_same_v<Kind, format::SummaryRecord>) start_us = record.interval.start.us;
+  if constexpr (requires { record.start; }) start_us = record.start.us;
   if constexpr (std::is_same_v<Kind, format::StuckRecord>) lasts_us = 2 * record.age_us;
   if constexpr (std::is_same_v<Kind, format::BacklogRecord>) lasts_us = record.length_us;
   if (record.time.us + std::llround(std::min(lasts_us, 1e15)) < filter.since_us ||
@@ -65,7 +92,8 @@ bool IsKindChosen(const Filter& filter, const Logged<Kind>& record) {
   if constexpr (std::is_base_of_v<format::ProfileRecord, Kind>) {
     return Allows(filter.verdicts, record.verdict) && HasTags(filter, record);
   }
-  if constexpr (std::is_same_v<Kind, format::StuckRecord>) {
+  if constexpr (std::is_same_v<Kind, format::StuckRecord> ||
+                std::is_same_v<Kind, format::SlowFlowRecord>) {
     return filter.verdicts.empty() && HasTags(filter, record);
   }
   return true;

@@ -28,7 +28,9 @@ struct Filter {
   std::vector<std::string> hosts;
   std::vector<std::string> runs;  // The start of each is enough.
   std::vector<std::int64_t> resources;
+  std::vector<std::string> resource_names;  // A record may match either list.
   std::vector<std::string> events;
+  std::vector<std::string> flows;  // With any, events are left out.
   std::vector<format::Verdict> verdicts;
   std::vector<std::pair<std::string, std::string>> tags;  // An event must have all of them.
   bool is_implied = false;                                // The user gave none of this.

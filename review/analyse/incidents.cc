@@ -35,6 +35,20 @@ auto RankOf(const format::Wave& wave, double own_delay_us, std::string_view run,
                     wave.culprit ? wave.culprit->seq : first_seq);
 }
 
+auto RankOf(const format::FlowIncident& incident, std::string_view run) {
+  return std::tuple(-incident.took_us, run, incident.thread_index.value_or(kOfFlow), incident.seq);
+}
+
+// All that was late behind it, and nothing of its own.
+Incident VictimsOf(const Incident& incident) {
+  return {.victims = incident.victims,
+          .max_delay_us = incident.max_delay_us,
+          .flows = incident.flows,
+          .max_flow_us = incident.max_flow_us,
+          .worst_flow_id = incident.worst_flow_id,
+          .worst_flow_us = incident.worst_flow_us};
+}
+
 std::pair<double, double> StretchOf(const Incident& pause) {
   const auto began_us = static_cast<double>(pause.head->time_us);
   return {began_us - pause.head->delay_us.value_or(0), began_us + pause.head->cost_us};
@@ -52,8 +66,7 @@ std::vector<Incident> Together(const std::vector<Incident>& pauses) {
              longer.head->host == pause.head->host;
     });
     Incident& incident = same != merged.end() ? *same : merged.emplace_back(pause);
-    if (incident.paused_events++ > 0)
-      incident += {.victims = pause.victims, .max_delay_us = pause.max_delay_us};
+    if (incident.paused_events++ > 0) incident += VictimsOf(pause);
     incident.paused_runs.insert(std::get<0>(pause.head->id));
   }
   return merged;
@@ -91,6 +104,7 @@ KeptEvent Keep(const Logged<Kind>& event, std::string_view bucket, double cost_u
                     .why = std::move(why),
                     .json = std::string(event.json.size() <= kMaxKeptJsonBytes ? event.json : "")};
   kept.tid = event.tid;
+  kept.resource_name = Bounded(event.resource_name);
   if constexpr (requires { event.gathered; }) {
     kept.holder_tid = HolderOf(event.gathered);
     if (event.gathered.code)
@@ -105,6 +119,7 @@ KeptEvent KeptEvent::From(const Logged<format::SlowRecord>& event) {
   KeptEvent kept = Keep(event, event.worst_bucket, event.cost_us);
   kept.verdict = event.verdict;
   kept.delay_us = event.delay_us;
+  kept.was_suspended = !event.causes.empty() && event.causes[0].detail == format::kSuspended;
   return kept;
 }
 
@@ -120,12 +135,26 @@ KeptEvent KeptEvent::From(const Logged<format::BacklogRecord>& backlog) {
   return Keep(backlog, "", backlog.length_us);
 }
 
-std::string IdText(const EventId& id) { return std::apply(format::EventIdText, id); }
+KeptEvent KeptEvent::From(const Logged<format::SlowFlowRecord>& flow) {
+  return {.id = {Bounded(flow.run), kOfFlow, flow.number},
+          .time_us = flow.time.us,
+          .host = Bounded(flow.host),
+          .event = Bounded(flow.flow),
+          .cost_us = flow.total_us,
+          .why = Bounded(flow.why),
+          .json = std::string(flow.json.size() <= kMaxKeptJsonBytes ? flow.json : "")};
+}
+
+std::string IdText(const EventId& id) {
+  const auto& [run, thread_index, seq] = id;
+  return thread_index == kOfFlow ? format::FlowIdText(run, seq)
+                                 : format::EventIdText(run, thread_index, seq);
+}
 
 Incident& Incident::operator+=(const Incident& other) {
   const auto order = [](const Incident& incident) {
-    return std::tuple(!incident.head_is_culprit, std::get<2>(incident.head->id),
-                      incident.head->time_us);
+    return std::tuple(incident.head->is_flow(), !incident.head_is_culprit,
+                      std::get<2>(incident.head->id), incident.head->time_us);
   };
   if (other.head && (!head || order(other) < order(*this))) {
     head = other.head;
@@ -133,6 +162,10 @@ Incident& Incident::operator+=(const Incident& other) {
   }
   victims += other.victims;
   max_delay_us = std::max(max_delay_us, other.max_delay_us);
+  flows += other.flows;
+  max_flow_us = std::max(max_flow_us, other.max_flow_us);
+  if (std::tie(other.worst_flow_us, other.worst_flow_id) > std::tie(worst_flow_us, worst_flow_id))
+    std::tie(worst_flow_us, worst_flow_id) = std::tie(other.worst_flow_us, other.worst_flow_id);
   return *this;
 }
 
@@ -159,7 +192,7 @@ void JoinWaiters(std::vector<Incident>& incidents) {
     if (lead == nullptr || (waiter.is_hang() && !lead->is_hang())) continue;
     lead->waiters += 1 + waiter.waiters;
     lead->lasted_us = std::max(lead->lasted_us, waiter.lasted_us);
-    *lead += {.victims = waiter.victims, .max_delay_us = waiter.max_delay_us};
+    *lead += VictimsOf(waiter);
     is_joined[i] = true;
   }
   std::size_t index = 0;
@@ -191,7 +224,30 @@ void Incidents::Add(const format::VictimsRecord& victims) {
   }
 }
 
+void Incidents::Add(const Logged<format::SlowFlowRecord>& flow) {
+  const auto rank =
+      RankOf(flow.incident.value_or(format::FlowIncident{std::nullopt, flow.number, flow.total_us}),
+             flow.run);
+  if (Incident* incident = Admit(of_flows_, limit_ + kKeptForJoining, rank)) {
+    *incident += {.head = KeptEvent::From(flow),
+                  .flows = 1,
+                  .max_flow_us = flow.total_us,
+                  .worst_flow_id = format::FlowIdText(flow.run, flow.number),
+                  .worst_flow_us = flow.total_us};
+  }
+}
+
+void Incidents::Add(const format::FlowLossRecord& loss) {
+  for (const format::FlowLossRecord::Victims& victims : loss.victims) {
+    if (Incident* incident = Admit(counted_, kCountsKept, RankOf(victims.incident, loss.run)))
+      *incident += {.flows = victims.count, .max_flow_us = victims.max_total_us};
+  }
+}
+
 void Incidents::Merge(const Incidents& other) {
+  for (const auto& [key, part] : other.of_flows_) {
+    if (Incident* incident = Admit(of_flows_, limit_ + kKeptForJoining, key)) *incident += part;
+  }
   for (const auto& [key, part] : other.worst_) {
     if (Incident* incident = Admit(worst_, limit_, key)) *incident += part;
   }
@@ -208,7 +264,7 @@ void Incidents::Merge(const Incidents& other) {
 
 std::vector<Incident> Incidents::WorstFirst() const {
   const auto whole = [this](const Key& key, Incident incident, const Table<Key, Incident>& other) {
-    for (const auto* table : {&counted_, &other}) {
+    for (const auto* table : {&counted_, &other, &of_flows_}) {
       if (const auto found = table->find(key); found != table->end()) incident += found->second;
     }
     return incident;
@@ -220,6 +276,18 @@ std::vector<Incident> Incidents::WorstFirst() const {
   for (const auto& [key, incident] : worst_) {
     if (!paused_.contains(key) && !waiting_.contains(key))
       incidents.push_back(whole(key, incident, paused_));
+  }
+  // One whose event has no record is still an incident, unless that event is only not among the
+  // worst.
+  const bool has_every_event = worst_.size() < limit_;
+  for (const auto& [key, incident] : of_flows_) {
+    const bool is_cut_off = !has_every_event && std::get<2>(key) != kOfFlow &&
+                            (worst_.empty() || ViewOrder()(worst_.rbegin()->first, key));
+    if (is_cut_off || worst_.contains(key) || paused_.contains(key) || waiting_.contains(key))
+      continue;
+    Incident& own = incidents.emplace_back(incident);
+    if (const auto found = counted_.find(key); found != counted_.end()) own += found->second;
+    own.lasted_us = own.max_flow_us;
   }
   std::ranges::stable_sort(incidents, std::greater(), &Incident::lasted_us);
   return incidents;

@@ -26,6 +26,9 @@ inline EventId IdOf(const format::EventOrigin& event) {
   return {std::string(event.run), event.thread_index, event.seq};
 }
 
+// In place of a thread's index, for a flow.
+inline constexpr std::int64_t kOfFlow = -2;
+
 // "9f3c51d2:2:912004", as `dwell show --id` takes it.
 std::string IdText(const EventId& id);
 
@@ -38,12 +41,18 @@ struct KeptEvent {
   // Its `cost_us` is its length.
   static KeptEvent From(const Logged<format::BacklogRecord>& backlog);
 
+  // Its `event` is its type, and its `cost_us` its total.
+  static KeptEvent From(const Logged<format::SlowFlowRecord>& flow);
+
+  bool is_flow() const { return std::get<1>(id) == kOfFlow; }
   std::string IdText() const { return review::IdText(id); }
 
   EventId id;
   std::int64_t time_us = 0;
   std::string host;
   std::int64_t resource = 0;
+  std::string resource_name;
+  bool was_suspended = false;  // For most of its time.
   std::string event;
   format::Verdict verdict = format::Verdict::kUnknown;
   std::optional<double> delay_us;
@@ -71,7 +80,12 @@ struct Incident {
 
   bool is_hang() const { return fate && fate != Fate::kShutDown; }
   // The verdict; an event that never ended has none.
-  std::string_view label() const { return fate ? "stuck" : format::NameOf(head->verdict); }
+  std::string_view label() const {
+    if (fate) return "stuck";
+    return head->is_flow()       ? "flow"
+           : head->was_suspended ? format::kSuspended
+                                 : format::NameOf(head->verdict);
+  }
 
   double lasted_us = 0;
   // The culprit. If that has no record, the first of the late events.
@@ -80,6 +94,10 @@ struct Incident {
   std::uint64_t victims = 0;  // With or without a record of their own.
   double max_delay_us = 0;
 
+  std::uint64_t flows = 0;  // That it made slow, with or without a record.
+  double max_flow_us = 0;
+  std::string worst_flow_id;  // Of those with a record.
+  double worst_flow_us = 0;
   std::optional<Fate> fate;
 
   std::uint64_t waiters = 0;  // Other events that waited for the same lock's holder.
@@ -97,6 +115,8 @@ class Incidents {
 
   void Add(const Logged<format::SlowRecord>& event);
   void Add(const format::VictimsRecord& victims);
+  void Add(const Logged<format::SlowFlowRecord>& flow);
+  void Add(const format::FlowLossRecord& loss);
   void Merge(const Incidents& other);
 
   // Each has a head. There may be more than the limit.
@@ -117,6 +137,8 @@ class Incidents {
   // A count of victims may have lost its records to a filter or the rate limit. Apart, it cannot
   // take the place of an incident that has something to show.
   Table<Key, Incident> counted_;
+  // Flows that are late behind one event, or that go with one flow.
+  Table<Key, Incident> of_flows_;
 };
 
 }  // namespace dwell::review

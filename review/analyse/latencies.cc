@@ -19,6 +19,7 @@ RecordedEvents& RecordedEvents::operator+=(const RecordedEvents& other) {
 SeriesFigures& SeriesFigures::operator+=(const SeriesFigures& other) {
   count += other.count;
   slow += other.slow;
+  resource_name = std::max(resource_name, other.resource_name);
   delay += other.delay;
   cost += other.cost;
   buckets += other.buckets;
@@ -38,6 +39,7 @@ double SeriesFigures::UnbucketedUs() const {
 
 void Latencies::Add(const format::SummaryRecord& summary) {
   SeriesFigures& figures = series.At(SeriesOf(summary));
+  if (summary.resource_name > figures.resource_name) figures.resource_name = summary.resource_name;
   figures.count += summary.interval.count;
   figures.slow += summary.interval.slow;
   figures.delay += summary.interval.delay;

@@ -25,6 +25,8 @@ struct SeriesFigures {
   // The time in no bucket: nested events and the rest.
   double UnbucketedUs() const;
 
+  std::string resource_name;
+
   // From summaries, and so of all events.
   std::uint64_t count = 0;
   std::uint64_t slow = 0;

@@ -19,9 +19,17 @@ struct Lookup {
   void Add(const Logged<format::ProfileRecord>& event) { Consider(event, event.cost_us); }
   void Add(const Logged<format::StuckRecord>& event) { Consider(event, event.age_us); }
 
+  // A flow that was not asked for ranks below every event.
+  void Add(const Logged<format::SlowFlowRecord>& flow) {
+    const bool is_asked_for = thread_index == kOfFlow ? flow.number == seq : !thread_index && !seq;
+    if (is_asked_for && (trace_id.empty() || flow.trace_id == trace_id))
+      Offer({-1 / (1 + flow.total_us), true, {std::string(flow.run), kOfFlow, flow.number}},
+            flow.json);
+  }
+
   template <typename Kind>
   void Consider(const Logged<Kind>& event, double cost_us) {
-    if (event.thread_index != thread_index.value_or(event.thread_index) ||
+    if (!trace_id.empty() || event.thread_index != thread_index.value_or(event.thread_index) ||
         event.seq != seq.value_or(event.seq)) {
       return;
     }
@@ -47,6 +55,7 @@ struct Lookup {
 
   std::optional<std::int64_t> thread_index;
   std::optional<std::uint64_t> seq;
+  std::string trace_id;
   std::set<EventId> matches;  // The first few events that have that number.
   std::optional<Rank> best;
   std::string json;

@@ -10,6 +10,7 @@
 
 #include "review/analyse/processes.h"
 #include "review/analyse/sums.h"
+#include "telemetry/format/flow_records.h"
 
 namespace dwell::review {
 
@@ -52,6 +53,7 @@ struct Overview {
   void Add(const format::StuckRecord& event);
   void Add(const format::SummaryRecord& summary);
   void Add(const format::LossRecord& loss);
+  void Add(const format::FlowOrigin& flow) { Cover(flow, flow.time.us); }
   void Add(const format::HeaderRecord& header);
   void Add(const format::HealthRecord& health);
   void Add(const format::ExitRecord& exit) { processes.Add(exit); }

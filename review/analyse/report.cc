@@ -13,6 +13,15 @@ std::uint64_t Report::all_events() const {
   return overview.events + (filter.ChoosesTimes() ? 0 : missing.events);
 }
 
+std::uint64_t Report::slow_flows() const {
+  std::uint64_t slow = 0;
+  for (const auto& [name, figures] : flows.types)
+    slow += events_chosen()
+                ? figures.slow_records
+                : std::max(figures.slow_total(), filter.ChoosesTimes() ? 0 : figures.slow);
+  return slow;
+}
+
 void Report::Rank(const Incidents& ended, std::size_t most) {
   incidents = ended.WorstFirst();
 

@@ -8,6 +8,8 @@
 #include "review/analyse/backlogs.h"
 #include "review/analyse/coverage.h"
 #include "review/analyse/filter.h"
+#include "review/analyse/flows.h"
+#include "review/analyse/groups.h"
 #include "review/analyse/latencies.h"
 #include "review/analyse/overview.h"
 #include "review/analyse/unfinished.h"
@@ -19,13 +21,14 @@ struct Report {
   // Keeps the worst `most_incidents`. read(tables...) fills the tables through `filter`, and
   // returns a ReadOutcome.
   template <typename Read>
-  static Report Of(const Filter& filter, std::size_t most_incidents, const Read& read) {
-    Report report{.filter = filter};
+  static Report Of(const Filter& filter, std::size_t most_incidents, const Read& read,
+                   const std::string& by = "") {
+    Report report{.filter = filter, .groups = Groups(by)};
     Incidents incidents(most_incidents);
     Unfinished unfinished(filter);
     Coverage coverage;
-    report.read =
-        read(report.overview, report.latencies, report.backlogs, incidents, unfinished, coverage);
+    report.read = read(report.overview, report.latencies, report.backlogs, report.flows,
+                       report.groups, incidents, unfinished, coverage);
     report.missing = coverage.MissingSince(filter.since_us);
     report.unfinished = unfinished.OldestFirst();
     report.Rank(incidents, most_incidents);
@@ -38,12 +41,15 @@ struct Report {
   // These count those whose lines are missing too, unless a filter might have left them out.
   std::uint64_t slow_events() const;
   std::uint64_t all_events() const;
+  std::uint64_t slow_flows() const;
 
   Filter filter;
   ReadOutcome read;
   Overview overview;
   Latencies latencies;
   Backlogs backlogs;
+  Flows flows;
+  Groups groups = Groups();
   Coverage::Missing missing;
   std::vector<Incident> unfinished;
   std::vector<Incident> incidents;  // Hangs first, and then the worst.

@@ -12,7 +12,8 @@ double Tracks::Place(const format::Origin& origin, std::optional<double> monoton
 
 void Tracks::Offer(const EventId& id, TrackEvent event) {
   const auto order = [](const TrackEvent& e) {
-    return std::tuple(e.cost_us, e.source, e.begin_us);
+    return std::tuple(e.source >= TrackEvent::Source::kProfile, e.cost_us, e.source, e.begin_us,
+                      e.tid);
   };
   const auto [entry, added] = events.try_emplace(id);
   if (!added && order(event) <= order(entry->second)) return;
@@ -27,8 +28,12 @@ void Tracks::Offer(const EventId& id, TrackEvent event) {
 
 TrackEvent Tracks::Begin(const format::EventOrigin& event, TrackEvent::Source source,
                          double cost_us) {
-  return {source, event.tid, event.resource, std::string(event.event), Place(event, event.begin_us),
-          cost_us};
+  TrackEvent own{
+      source, event.tid, event.resource, std::string(event.event), Place(event, event.begin_us),
+      cost_us};
+  own.resource_name = event.resource_name;
+  own.thread_name = event.thread_name;
+  return own;
 }
 
 void Tracks::AddEnded(const format::ProfileRecord& event, TrackEvent::Source source,
@@ -100,7 +105,39 @@ void Tracks::Add(const format::ExitRecord& exit) {
   }
 }
 
+void Tracks::Offer(const EventId& id, TrackFlow flow) {
+  const double total_us = flow.whole.length_us;
+  flows.try_emplace({total_us, id}, std::move(flow));
+  if (flows.size() <= limit_) return;
+  flows.erase(flows.begin());
+  truncated = true;
+}
+
+void Tracks::Add(const format::SlowFlowRecord& flow) {
+  TrackFlow own{{std::string(flow.flow), Place(flow, flow.begin_us), flow.total_us},
+                std::string(flow.why)};
+  for (const format::Stage& stage : flow.stages) {
+    if (!stage.begin_us || !stage.thread_index || !stage.seq) continue;
+    const double begin_us = std::clamp<double>(*stage.begin_us, -4e15, 4e15);
+    const EventId id{flow.run, *stage.thread_index, *stage.seq};
+    own.parts.push_back({stage.waited_for.empty() ? "queued for " + std::string(stage.event)
+                                                  : "waiting for " + std::string(stage.waited_for),
+                         begin_us - stage.delay_us, stage.delay_us});
+    own.parts.push_back({std::string(stage.event), begin_us, stage.cost_us, id});
+    // A flow does not know its stages' resources.
+    TrackEvent event{TrackEvent::Source::kLeadUp, stage.tid, -1,
+                     std::string(stage.event),    begin_us,  stage.cost_us};
+    event.thread_name = stage.thread_name;
+    Offer(id, std::move(event));
+  }
+  if (!flow.tail_waited_for.empty())
+    own.parts.push_back({"waiting for " + std::string(flow.tail_waited_for),
+                         own.whole.begin_us + flow.total_us - flow.tail_us, flow.tail_us});
+  Offer({std::string(flow.run), kOfFlow, flow.number}, std::move(own));
+}
+
 void Tracks::Merge(const Tracks& other) {
+  for (const auto& [rank, flow] : other.flows) Offer(rank.second, flow);
   truncated |= other.truncated;
   for (const auto& [id, event] : other.events) Offer(id, event);
   for (const auto& [run, theirs] : other.runs) {

@@ -30,6 +30,21 @@ struct TrackEvent {
   std::uint64_t culprit_seq = 0;
   std::vector<std::tuple<std::string, double, std::uint64_t>> buckets;  // Name, total and count.
   std::vector<std::pair<std::string, std::string>> tags;
+  std::string resource_name;
+  std::string thread_name;
+};
+
+struct TrackFlow {
+  struct Part {
+    std::string name;
+    double begin_us = 0;
+    double length_us = 0;
+    std::optional<EventId> event;  // For a stage.
+  };
+
+  Part whole;
+  std::string why;
+  std::vector<Part> parts;
 };
 
 struct RunTracks {
@@ -51,9 +66,11 @@ class Tracks {
   void Add(const format::SummaryRecord& summary);
   void Add(const format::MarkRecord& mark);
   void Add(const format::ExitRecord& exit);
+  void Add(const format::SlowFlowRecord& flow);
   void Merge(const Tracks& other);
 
   std::map<EventId, TrackEvent> events;
+  std::map<std::pair<double, EventId>, TrackFlow> flows;  // By their totals.
   ByName<RunTracks> runs;
   bool truncated = false;
 
@@ -64,6 +81,7 @@ class Tracks {
                 std::string_view why);
   void AddLeadUp(const format::EventOrigin& event, const format::OtherEvent& other);
   void Offer(const EventId& id, TrackEvent event);
+  void Offer(const EventId& id, TrackFlow flow);
 
   std::size_t limit_;
   std::set<std::pair<double, EventId>> by_cost_;

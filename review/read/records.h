@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "telemetry/format/event_records.h"
+#include "telemetry/format/flow_records.h"
 #include "telemetry/format/run_records.h"
 
 namespace dwell::review {
@@ -26,7 +27,8 @@ using Record =
     OneOf<format::SlowRecord, format::ProfileRecord, format::SummaryRecord, format::StuckRecord,
           format::LossRecord, format::VictimsRecord, format::HeaderRecord, format::MarkRecord,
           format::ChangeRecord, format::HealthRecord, format::ExitRecord, format::UnmeasuredRecord,
-          format::StuckEndRecord, format::BacklogRecord>;
+          format::StuckEndRecord, format::BacklogRecord, format::SlowFlowRecord,
+          format::FlowLossRecord, format::FlowSummaryRecord, format::KeySummaryRecord>;
 
 // Null if the record is of another kind.
 template <typename Kind>

@@ -60,17 +60,55 @@ class TraceWriter {
 
   void Thread(std::int64_t tid, std::vector<Slice>& slices) {
     const std::int64_t track = ++tracks_;
-    Name("thread_name", track, fmt::format("thread {}", tid));
+    std::string_view name;
+    for (const Slice& slice : slices)
+      name = std::max<std::string_view>(name, slice.event->thread_name);
+    Name("thread_name", track,
+         "thread " + (tid == 0 && name.empty() ? "that has ended" : ThreadText(tid, name)));
     Nest(slices);
     std::map<std::uint64_t, const Slice*> by_seq;
     for (const Slice& slice : slices) by_seq[std::get<2>(*slice.id)] = &slice;
     for (const Slice& slice : slices) {
       EventSlice(track, slice);
+      drawn_[*slice.id] = {track, slice.begin, slice.end};
       Buckets(track, slice);
       if (slice.event->source != TrackEvent::Source::kLeadUp) Queue(track, slice);
       const auto culprit = by_seq.find(slice.event->culprit_seq);
       if (culprit != by_seq.end() && culprit->second->end <= slice.begin)
         Arrow(track, *culprit->second, slice);
+    }
+  }
+
+  // A row of its own with its stages and waits, and arrows through its events on their threads.
+  void Flow(const EventId& flow_id, const TrackFlow& flow) {
+    const std::string id = fmt::format("{:#x}", ++ids_);
+    const auto with_id = [&id](JsonWriter& json) { json.Field("id", id); };
+    const Step end = At(flow.whole.begin_us + flow.whole.length_us);
+    Step at = At(flow.whole.begin_us);
+    Write("b", flow.whole.name, "flow", 0, at, [&](JsonWriter& json) {
+      json.Field("id", id).Object(
+          "args", [&] { json.Field("id", IdText(flow_id)).Field("why", flow.why); });
+    });
+    std::vector<std::pair<std::int64_t, Step>> path;
+    for (const TrackFlow::Part& part : flow.parts) {
+      const Step from = std::clamp(At(part.begin_us), at, end);
+      at = std::clamp(At(part.begin_us + part.length_us), from, end);
+      if (const auto drawn = part.event ? drawn_.find(*part.event) : drawn_.end();
+          drawn != drawn_.end()) {
+        const auto [track, begin, until] = drawn->second;
+        path.emplace_back(track, std::clamp((from + at) / 2, begin, std::max(begin, until - 1)));
+      }
+      if (at == from) continue;
+      Write("b", part.name, "flow", 0, from, with_id);
+      Write("e", part.name, "flow", 0, at, with_id);
+    }
+    Write("e", flow.whole.name, "flow", 0, end, with_id);
+    for (std::size_t i = 0; path.size() > 1 && i < path.size(); ++i) {
+      Write(i == 0                ? "s"
+            : i + 1 < path.size() ? "t"
+                                  : "f",
+            flow.whole.name, "path", path[i].first, path[i].second,
+            [&](JsonWriter& json) { json.Field("id", id).Field("bp", "e"); });
     }
   }
 
@@ -133,7 +171,9 @@ class TraceWriter {
     Write("X", event.event, kCategories[static_cast<int>(event.source)], track, slice.begin,
           [&](JsonWriter& json) {
             json.Field("dur", InUs(slice.end - slice.begin)).Object("args", [&] {
-              json.Field("seq", std::get<2>(*slice.id)).Field("resource", event.resource);
+              json.Field("seq", std::get<2>(*slice.id));
+              if (event.resource >= 0) json.Field("resource", event.resource);
+              if (!event.resource_name.empty()) json.Field("resource_name", event.resource_name);
               json.Field(cost_key_, format::Us{event.cost_us});
               if (event.source >= TrackEvent::Source::kProfile)
                 json.Field("verdict", format::NameOf(event.verdict, format::kVerdictNames));
@@ -172,7 +212,8 @@ class TraceWriter {
   void Queue(std::int64_t track, const Slice& slice) {
     const Step ready = At(slice.event->begin_us - slice.event->delay_us.value_or(0));
     if (ready >= slice.begin) return;
-    const std::string name = fmt::format("queued on resource {}", slice.event->resource);
+    const std::string name = fmt::format(
+        "queued on resource {}", ResourceText(slice.event->resource, slice.event->resource_name));
     const auto id = [hex = fmt::format("{:#x}", ++ids_)](JsonWriter& json) {
       json.Field("id", hex);
     };
@@ -190,6 +231,8 @@ class TraceWriter {
 
   const std::string_view cost_key_ = KeyOf(&format::ProfileRecord::cost_us);
   std::ostream& out_;
+  std::map<EventId, std::tuple<std::int64_t, Step, Step>>
+      drawn_;  // Its track, its begin and its end.
   std::string line_;
   bool any_ = false;
   std::int64_t pid_ = 0;
@@ -208,6 +251,9 @@ double TraceStartUs(const Tracks& tracks, const std::vector<ProcessRow>& outcome
     start_us =
         std::min(start_us, offset_us + std::floor(event.begin_us - event.delay_us.value_or(0)));
   }
+  for (const auto& [rank, flow] : tracks.flows)
+    start_us = std::min(start_us, tracks.runs.at(std::get<0>(rank.second)).wall_offset_us +
+                                      std::floor(flow.whole.begin_us));
   for (const auto& [name, run] : tracks.runs) {
     if (!run.marks.empty())
       start_us = std::min(start_us, run.wall_offset_us + std::floor(run.marks.begin()->first));
@@ -253,6 +299,9 @@ void RenderChromeTrace(const Tracks& tracks, const Overview& overview,
            {}});
     }
     for (auto& [thread, slices] : threads) writer.Thread(thread.second, slices);
+    for (const auto& [rank, flow] : tracks.flows) {
+      if (!resource && std::get<0>(rank.second) == run) writer.Flow(rank.second, flow);
+    }
     for (const auto& [key, rates] : tracked.throughput) {
       if (std::get<0>(key) == resource.value_or(std::get<0>(key))) writer.Throughput(key, rates);
     }

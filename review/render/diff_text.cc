@@ -38,20 +38,22 @@ std::map<std::string, std::array<double, 2>> PartsPerEvent(const Sides& sides) {
   return parts;
 }
 
-std::string Explanation(const std::string& name, const Sides& sides) {
-  const double before_us = sides[0]->cost.MeanUs().value_or(0);
-  const double after_us = sides[1]->cost.MeanUs().value_or(0);
+std::string Explanation(const std::string& name, std::string_view figure, const Histogram& before,
+                        const Histogram& after,
+                        const std::map<std::string, std::array<double, 2>>& parts) {
+  const double before_us = before.MeanUs().value_or(0);
+  const double after_us = after.MeanUs().value_or(0);
   const double change_us = after_us - before_us;
-  if (std::abs(change_us) <= before_us * kNotableChange) return "";
-  const auto parts = PartsPerEvent(sides);
+  if (std::abs(change_us) <= before_us * kNotableChange || parts.empty()) return "";
+
   const auto moved = [change_us](const auto& part) {
     return (part.second[1] - part.second[0]) / change_us;
   };
   const auto most = std::max_element(parts.begin(), parts.end(), [&](const auto& a, const auto& b) {
     return moved(a) < moved(b);
   });
-  return fmt::format("{}: the mean cost went from {} to {} ({}), and {} explains {} of that.", name,
-                     UsText(before_us), UsText(after_us), ChangeText(before_us, after_us),
+  return fmt::format("{}: the mean {} went from {} to {} ({}), and {} explains {} of that.", name,
+                     figure, UsText(before_us), UsText(after_us), ChangeText(before_us, after_us),
                      most->first == "(other)" ? "time outside any bucket" : most->first,
                      ShareText(std::min(moved(*most), 1.0), 1));
 }
@@ -65,6 +67,48 @@ std::string DelayChange(const std::string& name, const Sides& sides) {
   }
   return fmt::format("{}: the p99 delay went from {} to {} ({}).", name, UsText(before_us),
                      UsText(after_us), ChangeText(before_us, after_us));
+}
+
+// Returns the finding, if there is one.
+std::string CompareFlows(const std::string& name, const FlowFigures& before,
+                         const FlowFigures& after, TextTable& table) {
+  const auto row = [&table](const std::string& label, const auto& text, std::optional<double> from,
+                            std::optional<double> to) {
+    table.Add({"  " + label, text(from), text(to), ChangeText(from, to)});
+  };
+  table.Add({});
+  table.Add({name, "before", "after", "change"});
+  row("flows", NumberText, before.count, after.count);
+  row("slow", NumberText, before.slow, after.slow);
+  for (const int percent : {50, 99})
+    row(fmt::format("total p{}", percent), UsText, before.total.PercentileUs(percent),
+        after.total.PercentileUs(percent));
+  row("total max", UsText, before.total.max_us, after.total.max_us);
+  row("total mean", UsText, before.total.MeanUs(), after.total.MeanUs());
+  std::map<std::string, std::array<double, 2>> parts;
+  for (const FlowFigures* side : {&before, &after}) {
+    for (const auto& [label, times] : side->Parts())
+      parts["time " + label][side == &after ? 1 : 0] =
+          times->total_us.value() / static_cast<double>(side->count);
+  }
+  for (const auto& [label, us] : parts) row("  " + label, UsText, us[0], us[1]);
+  return Explanation(name, "total", before.total, after.total, parts);
+}
+
+void AddFlows(const Flows (&flows)[2], std::vector<std::string>& findings, TextTable& table) {
+  std::map<std::string, std::array<const FlowFigures*, 2>> both;
+  for (const int side : {0, 1}) {
+    for (const auto& [type, figures] : flows[side].types) {
+      if (figures.count > 0) both["the flow " + type][side] = &figures;
+    }
+  }
+  for (const auto& [name, sides] : both) {
+    const std::string finding =
+        sides[0] != nullptr && sides[1] != nullptr
+            ? CompareFlows(name, *sides[0], *sides[1], table)
+            : fmt::format("{} ran only {}.", name, sides[0] != nullptr ? "before" : "after");
+    if (!finding.empty()) findings.push_back("T" + finding.substr(1));
+  }
 }
 
 void AddRows(const std::string& name, const Sides& sides, TextTable& table) {
@@ -95,10 +139,10 @@ void AddRows(const std::string& name, const Sides& sides, TextTable& table) {
 
 }  // namespace
 
-void RenderDiff(const Latencies& before, const Latencies& after, std::ostream& out) {
+void RenderDiff(const Latencies (&events)[2], const Flows (&flows)[2], std::ostream& out) {
   std::map<SeriesKey, Sides> both;
   for (const int side : {0, 1}) {
-    for (const auto& [key, figures] : (side == 0 ? before : after).series) {
+    for (const auto& [key, figures] : events[side].series) {
       if (figures.count > 0) both[key][side] = &figures;
     }
   }
@@ -106,13 +150,17 @@ void RenderDiff(const Latencies& before, const Latencies& after, std::ostream& o
   std::vector<std::string> delays;
   TextTable table("lrrr");
   for (const auto& [key, sides] : both) {
-    const std::string name = fmt::format("{} on resource {}", std::get<1>(key), std::get<0>(key));
+    const std::string name = fmt::format(
+        "{} on resource {}", std::get<1>(key),
+        ResourceText(std::get<0>(key), sides[sides[1] != nullptr ? 1 : 0]->resource_name));
     if (sides[0] == nullptr || sides[1] == nullptr) {
       findings.push_back(
           fmt::format("{} ran only {}.", name, sides[0] != nullptr ? "before" : "after"));
       continue;
     }
-    if (std::string finding = Explanation(name, sides); !finding.empty())
+    if (std::string finding =
+            Explanation(name, "cost", sides[0]->cost, sides[1]->cost, PartsPerEvent(sides));
+        !finding.empty())
       findings.push_back(std::move(finding));
     if (std::string finding = DelayChange(name, sides); !finding.empty())
       delays.push_back(std::move(finding));
@@ -122,6 +170,7 @@ void RenderDiff(const Latencies& before, const Latencies& after, std::ostream& o
     findings.push_back(
         fmt::format("No mean cost changed by more than {}.", ShareText(kNotableChange, 1)));
   findings.insert(findings.end(), delays.begin(), delays.end());
+  AddFlows(flows, findings, table);
   for (const std::string& finding : findings) out << format::Printable(finding) << '\n';
   table.Print(out, "");
 }

@@ -3,12 +3,13 @@
 
 #include <ostream>
 
+#include "review/analyse/flows.h"
 #include "review/analyse/latencies.h"
 
 namespace dwell::review {
 
 // Two runs side by side, and the bucket that explains each change in the mean cost.
-void RenderDiff(const Latencies& before, const Latencies& after, std::ostream& out);
+void RenderDiff(const Latencies (&events)[2], const Flows (&flows)[2], std::ostream& out);
 
 }  // namespace dwell::review
 

@@ -22,13 +22,22 @@ TextTable PrintHeading(const format::EventOrigin& event, std::string_view verdic
   TextTable table("ll");
   table.Add({"began", TimeText(event.time.us) + " UTC"});
   table.Add({"where", fmt::format("{}, pid {}, thread {}, resource {}", event.host, event.pid,
-                                  event.tid, event.resource)});
+                                  ThreadText(event.tid, event.thread_name),
+                                  ResourceText(event.resource, event.resource_name))});
   table.Add({"threshold", UsText(event.threshold_us)});
   return table;
 }
 
 void PrintTitle(const format::SlowRecord& event, std::ostream& out) {
-  TextTable table = PrintHeading(event, format::NameOf(event.verdict), event.why, out);
+  TextTable table =
+      PrintHeading(event,
+                   !event.causes.empty() && event.causes[0].detail == format::kSuspended
+                       ? format::kSuspended
+                       : format::NameOf(event.verdict),
+                   event.why, out);
+  if (event.suspended_us)
+    table.Add({"suspended",
+               UsText(event.suspended_us) + "; its thread's figures are of its longest run"});
   if (event.parent) table.Add({"nested in", fmt::format("#{}", event.parent->seq)});
   if (const std::optional<format::OtherEvent>& culprit = event.wave.culprit) {
     table.Add({"waited behind", fmt::format("{} #{}, which cost {}", culprit->event, culprit->seq,
@@ -68,7 +77,11 @@ void PrintTime(const format::SlowRecord& event, Symbolizer& symbolizer, std::ost
         ValueOf(event.typical.buckets, name).value_or(format::Percentiles());
     table.Add({fmt::format("  {}", name), UsText(bucket.total_us),
                ShareText(bucket.total_us, event.cost_us), std::to_string(bucket.count),
-               UsText(usual.p50_us), UsText(usual.p99_us), SiteText(bucket, symbolizer)});
+               UsText(usual.p50_us), UsText(usual.p99_us),
+               SiteText(bucket, symbolizer) +
+                   (bucket.label.empty() ? ""
+                                         : fmt::format("; longest on {}, {}", bucket.label,
+                                                       UsText(bucket.max_us)))});
   }
   if (event.nested_us > 0)
     table.Add({"  (nested)", UsText(event.nested_us), ShareText(event.nested_us, event.cost_us)});

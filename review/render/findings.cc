@@ -22,6 +22,7 @@ using format::Verdict;
 constexpr std::size_t kCausesNamed = 6;
 constexpr std::size_t kUnfinishedNamed = 3;
 constexpr std::size_t kBacklogsNamed = 3;
+constexpr std::size_t kFlowCausesNamed = 3;
 constexpr std::size_t kProcessesNamed = 3;
 
 std::set<std::string> HostsOf(const Overview& overview) {
@@ -51,8 +52,14 @@ std::string Scale(const Report& report) {
                   Moment(overview.last_time_us, overview), Plural(runs, "run"),
                   hosts.size() == 1 ? *hosts.begin() : Plural(hosts.size(), "host"));
   if (report.events_chosen())
-    return fmt::format("{} matched the filters, {}.", Plural(overview.slow_records, "slow record"),
-                       where);
+    return fmt::format("{} matched the filters, {}.",
+                       Plural(overview.slow_records + report.slow_flows(), "slow record"), where);
+  const std::uint64_t slow_flows = report.slow_flows();
+  const std::string flows =
+      fmt::format("{} of {} {} slow", slow_flows == 0 ? "none" : CountText(slow_flows),
+                  Plural(std::max(report.flows.Total(&FlowFigures::count), slow_flows), "flow"),
+                  slow_flows == 1 ? "was" : "were");
+  if (!report.filter.flows.empty()) return fmt::format("Within the filters, {}, {}.", flows, where);
   const std::uint64_t slow = report.slow_events();
   const std::string count = report.all_events() >= std::max<std::uint64_t>(slow, 1)
                                 ? fmt::format("{} of {}", slow == 0 ? "None" : CountText(slow),
@@ -63,6 +70,7 @@ std::string Scale(const Report& report) {
   std::vector<std::string> others;
   if (const auto hangs = std::ranges::count_if(report.unfinished, &Incident::is_hang))
     others.push_back(Plural(hangs, "event") + " never ended");
+  if (slow_flows > 0) others.push_back(flows);
   if (const std::uint64_t backlogs = report.backlogs.count())
     others.push_back(
         fmt::format("there {} {}", backlogs == 1 ? "was" : "were", Plural(backlogs, "backlog")));
@@ -73,7 +81,7 @@ std::string Scale(const Report& report) {
                      absl::StrJoin(others, " and "), where);
 }
 
-std::string Describe(const Overview::CauseKey& key) {
+std::string Describe(const Overview::CauseKey& key, const Cause& cause) {
   const auto& [verdict, event, bucket, file, line, function, obstacle, verb] = key;
   if (verdict == Verdict::kQueued) {
     if (bucket == "behind_event") return "Events waited behind one that was long but not slow";
@@ -95,12 +103,13 @@ std::string Describe(const Overview::CauseKey& key) {
                                        "was slow for an unknown reason"};
   const std::string in_function =
       function.empty() ? "" : (bucket.empty() ? " in " : ", in ") + function;
-  return fmt::format("{} {}{}{}{}", verb.empty() ? event : verb, kDid[static_cast<int>(verdict)],
-                     bucket.empty()               ? ""
-                     : bucket == format::kInDelay ? " before it could begin"
-                                                  : " in " + bucket,
-                     file.empty() ? "" : fmt::format(" ({}:{})", format::BaseName(file), line),
-                     in_function);
+  return fmt::format(
+      "{} {}{}{}{}", verb.empty() ? event : verb,
+      cause.worst_detail == format::kSuspended ? "was suspended" : kDid[static_cast<int>(verdict)],
+      bucket.empty()               ? ""
+      : bucket == format::kInDelay ? " before it could begin"
+                                   : " in " + bucket,
+      file.empty() ? "" : fmt::format(" ({}:{})", format::BaseName(file), line), in_function);
 }
 
 std::string Occasions(const Cause& cause, const Overview& overview) {
@@ -128,7 +137,7 @@ void AddCauses(const Overview& overview, std::vector<std::string>& findings) {
   for (std::size_t i = 0; i < std::min(causes.size(), kCausesNamed); ++i) {
     const auto& [key, cause] = causes[i];
     rest_us -= cause.total_us.value();
-    findings.push_back(fmt::format("{}{}{}: {} of the time lost. {}. {}", Describe(key),
+    findings.push_back(fmt::format("{}{}{}: {} of the time lost. {}. {}", Describe(key, cause),
                                    cause.worst_on.empty() ? "" : ", ", cause.worst_on,
                                    ShareText(cause.total_us.value(), all_us),
                                    Occasions(cause, overview), NextStep(key, cause)));
@@ -138,6 +147,28 @@ void AddCauses(const Overview& overview, std::vector<std::string>& findings) {
                                    Plural(causes.size() - kCausesNamed, "smaller cause"),
                                    ShareText(rest_us, all_us)));
   }
+}
+
+// A flow that a slow event explains is told of with that event.
+void AddFlows(const Report& report, std::vector<std::string>& findings) {
+  std::multimap<double, std::string, std::greater<>> by_time;
+  for (const auto& [type, figures] : report.flows.types) {
+    for (const auto& [where, cause] : figures.causes) {
+      const std::string_view step =
+          cause.worst_detail == "cost" ? "shorten that stage, or raise the flow's threshold"
+          : where.starts_with("queued")
+              ? "add workers for that stage, or shorten the events ahead of it"
+              : "`dwell show --flow` has its stages";
+      by_time.emplace(
+          cause.total_us.value(),
+          fmt::format("{} flows lost most {}, with no slow event to blame: {}. Next: {}.", type,
+                      where, Occasions(cause, report.overview), step));
+    }
+  }
+  for (auto each = by_time.begin(); each != by_time.end() && std::distance(by_time.begin(), each) <
+                                                                 std::ptrdiff_t{kFlowCausesNamed};
+       ++each)
+    findings.push_back(each->second);
 }
 
 std::string ProcessesText(std::uint64_t count, std::string_view adjective) {
@@ -208,6 +239,11 @@ void AddGaps(const Report& report, std::vector<std::string>& findings) {
                     "limit) and {} dropped.",
                     CountText(overview.suppressed), CountText(overview.dropped)));
   }
+  const std::uint64_t suppressed = report.flows.Total(&FlowFigures::suppressed);
+  if (const std::uint64_t dropped = report.flows.Total(&FlowFigures::dropped);
+      suppressed + dropped > 0)
+    findings.push_back(fmt::format("Slow flows without a record: {} suppressed and {} dropped.",
+                                   CountText(suppressed), CountText(dropped)));
   if (overview.profile_dropped > 0) {
     findings.push_back(
         fmt::format("Profile records dropped: {}.", CountText(overview.profile_dropped)));
@@ -241,6 +277,7 @@ std::vector<std::string> Findings(const Report& report) {
   AddUnmeasured(report.overview.processes, findings);
   AddUnfinished(report.unfinished, findings);
   AddCauses(report.overview, findings);
+  AddFlows(report, findings);
   AddBacklogs(report, findings);
   AddGaps(report, findings);
   return findings;

@@ -76,6 +76,8 @@ std::string StepFor(const Overview::CauseKey& key, std::string_view detail) {
   if (const std::string_view step = StepFor(obstacle); !step.empty()) return std::string(step);
   if (detail == "huge_pages")
     return "touch that memory at start-up, or turn transparent huge pages off for it";
+  if (detail == format::kSuspended)
+    return "look at what it was waiting for there, since its thread was free";
   if (detail == "from_disk") return "lock the memory, or turn swap off";
   if (detail == "steal") return "move to a virtual machine with CPUs of its own";
   if (detail == "interrupts") return "move interrupts off this thread's CPU";

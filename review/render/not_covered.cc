@@ -20,6 +20,8 @@ std::string FilterText(const Filter& filter) {
   add("--host", absl::StrJoin(filter.hosts, ","));
   add("--run", absl::StrJoin(filter.runs, ","));
   add("--resource", absl::StrJoin(filter.resources, ","));
+  add("--resource", absl::StrJoin(filter.resource_names, ","));
+  add("--flow", absl::StrJoin(filter.flows, ","));
   add("--event", absl::StrJoin(filter.events, ","));
   add("--verdict",
       absl::StrJoin(filter.verdicts, ",", [](std::string* out, format::Verdict verdict) {
@@ -60,6 +62,8 @@ std::vector<std::string> NotCovered(const Report& report) {
     if (const std::uint64_t count = overview.Total(counter))
       gaps.push_back(fmt::format("{} {}", Plural(count, "event"), what));
   }
+  if (const std::uint64_t count = report.flows.Total(&FlowFigures::unended))
+    gaps.push_back(Plural(count, "flow") + " that got no End");
   if (const double us = overview.unmeasured_us.value(); us > 0)
     gaps.push_back(UsText(us) + " of unmeasured time, which may have been idle or stalled");
   if (const std::size_t count = overview.processes.unmeasured.size())

@@ -103,7 +103,8 @@ class PageData {
     Text("why", !incident.fate ? head.why
                                : fmt::format("{}; it {}{}{}", head.why, FateText(*incident.fate),
                                              head.tags.empty() ? "" : "; ", head.tags));
-    json_.Field("time", head.time_us).Field("resource", head.resource);
+    json_.Field("time", head.time_us).Field("flows", incident.flows);
+    Text("resource", head.is_flow() ? "" : ResourceText(head.resource, head.resource_name));
     json_.Field("verdict", incident.label());
     json_.Field("took", incident.lasted_us).Field("delay", head.delay_us);
     json_.Field("cost", head.cost_us).Field("victims", incident.victims);
@@ -133,6 +134,10 @@ class PageData {
     Figure("blocked", event.thread.blocked_us);
 
     std::vector<std::pair<std::string, std::string>> facts(event.tags.begin(), event.tags.end());
+    if (!event.thread_name.empty()) facts.emplace_back("thread", event.thread_name);
+    for (const auto& [name, bucket] : event.buckets) {
+      if (!bucket.label.empty()) facts.emplace_back("longest " + std::string(name), bucket.label);
+    }
     const std::optional<format::Wait>& wait = event.gathered.wait;
     if (wait && !wait->syscall.empty()) facts.emplace_back("system call", wait->syscall);
     if (wait && !wait->wchan.empty()) facts.emplace_back("in the kernel", wait->wchan);
@@ -177,7 +182,8 @@ class PageData {
 
   void Series(const SeriesKey& key, const SeriesFigures& figures) {
     Text("event", std::get<1>(key));
-    json_.Field("resource", std::get<0>(key)).Field("count", figures.count);
+    Text("resource", ResourceText(std::get<0>(key), figures.resource_name));
+    json_.Field("count", figures.count);
     json_.Field("slow", figures.slow).Field("total", figures.cost.total_us.value());
     Curve("delay", figures.delay);
     Curve("cost", figures.cost);

@@ -54,6 +54,7 @@ Json SeriesJson(const SeriesKey& key, const SeriesFigures& figures) {
   const bool summarised = figures.count > 0 || !figures.spans.empty();
   return {
       {"resource", std::get<0>(key)},
+      {"resource_name", figures.resource_name.empty() ? Json() : Json(figures.resource_name)},
       {"event", std::get<1>(key)},
       {"count", summarised ? Json(figures.count) : Json()},
       {"slow", summarised ? Json(figures.slow) : Json()},
@@ -65,6 +66,49 @@ Json SeriesJson(const SeriesKey& key, const SeriesFigures& figures) {
       {"slow_records", RecordedJson(figures.slow_records)},
       {"profile_records", RecordedJson(figures.profile_records)},
       {"typical_metrics", ValuesJson(figures.typical_metrics)}};
+}
+
+Json FlowJson(const std::string& type, const FlowFigures& figures) {
+  Json json = {{"flow", type},
+               {"count", figures.count},
+               {"slow", figures.slow},
+               {"unended", figures.unended},
+               {"slow_records", figures.slow_records},
+               {"suppressed", figures.suppressed},
+               {"dropped", figures.dropped},
+               {"total_us", FiguresJson(figures.total, true)},
+               {"stages", Json::object()},
+               {"waits", Json::object()},
+               {"tail_us", FiguresJson(figures.tail, true)}};
+  for (const auto& [name, delay] : figures.stage_delays)
+    json["stages"][name]["delay_us"] = FiguresJson(delay, true);
+  for (const auto& [name, cost] : figures.stage_costs)
+    json["stages"][name]["cost_us"] = FiguresJson(cost, true);
+  for (const auto& [name, wait] : figures.waits) json["waits"][name] = FiguresJson(wait, true);
+  return json;
+}
+
+Json GroupsJson(const Groups& groups) {
+  Json json = {{"key", groups.key()}};
+  for (const bool of_flows : {false, true}) {
+    Json& list = json[of_flows ? "flows" : "events"] = Json::array();
+    for (const auto& [name, row] : groups.Keys(of_flows, SIZE_MAX))
+      list.push_back({{"name", name},
+                      {"count", row.time.count},
+                      {"slow", row.slow},
+                      {"error", row.error},
+                      {"time_us", FiguresJson(row.time, true)}});
+  }
+  Json& records = json["slow_records"] = Json::array();
+  for (const auto& [name, row] : groups.Tags()) {
+    records.push_back({{"name", name},
+                       {"events", row.events},
+                       {"flows", row.flows},
+                       {"total_us", OrNull(row.total_us.value())},
+                       {"worst_us", row.worst_us},
+                       {"worst_id", row.worst_id}});
+  }
+  return json;
 }
 
 Json KeptJson(const KeptEvent& event) {
@@ -93,6 +137,9 @@ Json IncidentJson(const Incident& incident) {
       nlohmann::json::parse(head.json, nullptr, /*allow_exceptions=*/false);
   json["record"] = record.is_discarded() ? Json() : Json(record);
   if (incident.fate) json["outcome"] = OutcomeOf(*incident.fate);
+  if (head.is_flow()) json.update({{"flow", head.event}, {"resource", Json()}});
+  if (incident.flows > 0)
+    json.update({{"flows", incident.flows}, {"max_flow_us", incident.max_flow_us}});
   if (incident.waiters > 0) json["waiters"] = incident.waiters;
   if (incident.paused_events > 1)
     json["paused"] = {{"events", incident.paused_events},
@@ -175,6 +222,11 @@ nlohmann::ordered_json ReportJson(const Report& report, std::size_t top) {
   }
   for (const auto& [key, figures] : report.latencies.series)
     json["series"].push_back(SeriesJson(key, figures));
+  json["slow_flows"] = report.slow_flows();
+  json["flows"] = Json::array();
+  for (const auto& [type, figures] : report.flows.types)
+    json["flows"].push_back(FlowJson(type, figures));
+  if (!report.groups.key().empty()) json["by"] = GroupsJson(report.groups);
   json["skipped"] = report.read.skipped;
   json["warnings"] = report.read.warnings;
   for (const char* list : {"exits", "unmeasured"}) json[list] = Json::array();

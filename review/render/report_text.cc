@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "review/render/event_parts.h"
+#include "review/render/flow_text.h"
 #include "review/render/process_rows.h"
 #include "review/render/report.h"
 #include "review/render/text_table.h"
@@ -22,7 +23,8 @@ void PrintIncidents(const Report& report, std::size_t top, std::ostream& out) {
     const Incident& incident = report.incidents[i];
     const KeptEvent& head = *incident.head;
     table.Add({UsText(incident.lasted_us), std::string(incident.label()), head.event,
-               std::to_string(head.resource), TimeText(head.time_us), head.host, head.IdText()});
+               head.is_flow() ? "" : ResourceText(head.resource, head.resource_name),
+               TimeText(head.time_us), head.host, head.IdText()});
   }
   const std::vector<std::string> lines = table.Lines();
   const std::string indent(2 + lines[0].find("verdict"), ' ');
@@ -51,6 +53,16 @@ void PrintIncidents(const Report& report, std::size_t top, std::ostream& out) {
           << fmt::format("the same pause held {} in {} {}\n",
                          Plural(incident.paused_events, "event"), runs,
                          runs == 1 ? "process" : "processes");
+    }
+    if (incident.flows > (incident.head->is_flow() ? 1U : 0U)) {
+      out << indent
+          << fmt::format("{} slow {}, taking up to {}", Plural(incident.flows, "flow"),
+                         incident.head->is_flow() ? "in all" : "by it",
+                         UsText(incident.max_flow_us))
+          << (incident.worst_flow_id.empty()
+                  ? ""
+                  : ", such as " + format::Printable(incident.worst_flow_id))
+          << '\n';
     }
     if (incident.victims <= (incident.head_is_culprit ? 0U : 1U)) continue;
     out << indent
@@ -88,6 +100,7 @@ std::string BucketShares(const SeriesFigures& figures) {
 }
 
 void PrintLatencies(const Report& report, std::ostream& out) {
+  if (report.overview.summaries == 0 && !report.flows.types.empty()) return;
   if (report.overview.summaries == 0) {
     out << "\nThere are no percentiles, since no summary line was read.\n";
     return;
@@ -104,7 +117,7 @@ void PrintLatencies(const Report& report, std::ostream& out) {
     return row;
   };
   for (const auto& [key, figures] : report.latencies.series) {
-    const std::string resource = std::to_string(std::get<0>(key));
+    const std::string resource = ResourceText(std::get<0>(key), figures.resource_name);
     const std::string& event = std::get<1>(key);
     if (figures.count > 0) {
       table.Add(with_percentiles(
@@ -150,7 +163,8 @@ void PrintCounters(const Latencies& latencies, std::ostream& out) {
           table.Add({"", "", "", line});
           continue;
         }
-        table.Add({fmt::format("{:>8}", std::get<0>(key)), std::get<1>(key),
+        table.Add({fmt::format("{:>8}", ResourceText(std::get<0>(key), figures.resource_name)),
+                   std::get<1>(key),
                    format::CountText(recorded->count) +
                        (recorded == &figures.slow_records ? " slow" : " profiled"),
                    line});
@@ -167,9 +181,11 @@ void RenderText(const Report& report, std::size_t top, std::ostream& out) {
   out << "Findings\n";
   for (const std::string& finding : Findings(report))
     out << "  " << format::Printable(finding) << '\n';
+  PrintGroups(report.groups, top, out);
   PrintIncidents(report, top, out);
   PrintProcesses(report.overview.processes, top, out);
   PrintLatencies(report, out);
+  PrintFlows(report.flows, out);
   PrintCounters(report.latencies, out);
 }
 

@@ -70,6 +70,14 @@ std::string IsoTimeText(std::int64_t time_us) {
                           absl::UTCTimeZone());
 }
 
+std::string ResourceText(std::int64_t resource, std::string_view name) {
+  return name.empty() ? std::to_string(resource) : fmt::format("{} ({})", resource, name);
+}
+
+std::string ThreadText(std::int64_t tid, std::string_view name) {
+  return tid != 0 ? ResourceText(tid, name) : std::string(name);
+}
+
 std::string Plural(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", format::CountText(count), noun, count == 1 ? "" : "s");
 }

@@ -37,6 +37,10 @@ std::string NumberText(std::optional<double> number);
 std::string TimeText(std::int64_t time_us);
 // "2026-01-05T09:14:07.120331Z".
 std::string IsoTimeText(std::int64_t time_us);
+// "0 (orders)", or "0" if it has no name. A thread whose id is unknown has only its name.
+std::string ResourceText(std::int64_t resource, std::string_view name);
+std::string ThreadText(std::int64_t tid, std::string_view name);
+
 // "1 event", "2,000 events".
 std::string Plural(std::uint64_t count, std::string_view noun);
 

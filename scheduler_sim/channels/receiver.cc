@@ -41,6 +41,7 @@ void Receiver::Recv(Message* message, std::size_t bytes) {
   context_.faults.At(Site::kRecv);
   message->header = {};
   endpoint_.Receive(BytesOf(message->header), message->buffer.first(bytes));
+  message->flow = context_.flows[destination_].Take();
   requests_.push_back({message, bytes, posted_at, Now()});
 }
 
@@ -61,7 +62,10 @@ void Receiver::Deliver() {
   context_.faults.At(Site::kDeliver);
   Message* const message = requests_.front().message;
   requests_.pop_front();
+  const Duration now = context_.platform.clock.Elapsed();
+  message->flow.End();
   context_.ledger.Delivered(destination_, *message);
+  context_.ledger.Took(destination_, now - message->header.produced_at);
   context_.pool.Release(message);
   ++unacknowledged_;
 }

@@ -42,6 +42,7 @@ class Receiver {
   void Deliver();
   void Acknowledge();
 
+  Flow& flow() const { return requests_.front().message->flow; }
   bool has_requests() const { return !requests_.empty(); }
   int fd() const { return endpoint_.fd(); }
   std::string_view name() const { return context_.spec.destinations[destination_]; }

@@ -16,7 +16,7 @@ std::optional<Tick> Sender::SendableSince() const {
   return std::max(*waiting_since, opened_at_);
 }
 
-void Sender::Send() {
+void Sender::Send(Event& event) {
   context_.faults.At(Site::kSend);
   while (IsOpen()) {
     if (!unsent_) {
@@ -26,7 +26,9 @@ void Sender::Send() {
     }
     Message& message = *unsent_->message;
     message.header.sent_at = Now();
-    link_full_ = !endpoint_.Send(BytesOf(message.header), message.payload());
+    event.Join(message.flow);
+    link_full_ = !context_.flows[destination_].SendWith(
+        message.flow, [&] { return endpoint_.Send(BytesOf(message.header), message.payload()); });
     if (link_full_) return;
     in_flight_.push_back(*unsent_);
     unsent_.reset();

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "dwell/clock.h"
+#include "dwell/event.h"
 #include "scheduler_sim/context.h"
 #include "scheduler_sim/platform/platform.h"
 #include "scheduler_sim/queues/message_queue.h"
@@ -25,7 +26,8 @@ class Sender {
 
   // Since when there has been both a message to send and room to send it.
   std::optional<Tick> SendableSince() const;
-  void Send();
+  // `event` is a stage of each message that it sends.
+  void Send(Event& event);
 
   // When the oldest unread acknowledgement was sent.
   std::optional<Tick> AcknowledgedAt();

@@ -14,13 +14,13 @@ void EnqueueHandler::Handle(Tick ready_at) {
   for (Router* router : routers_) router->ApplyBindingChange();
   event.Lap(buckets::kBindings);
 
-  for (Router* router : routers_) event.Count(counters::kEnqueued, router->Resume());
+  for (Router* router : routers_) event.Count(counters::kEnqueued, router->Resume(event));
   event.Lap(buckets::kNotFull);
 
   int left = batch_;
   for (Router* router : routers_) left -= Forward(*router, left, event);
 
-  for (Sender* sender : senders_) sender->Send();
+  for (Sender* sender : senders_) sender->Send(event);
   event.Lap(buckets::kSend);
 
   event.Count(counters::kDequeued, batch_ - left);
@@ -37,6 +37,7 @@ int EnqueueHandler::Forward(Router& router, int limit, Event& event) {
     const bool found = router.Dequeue();
     event.Lap(buckets::kDequeue);
     if (!found) return taken;
+    event.Join(router.flow());
 
     if (router.has_work()) {
       const Cost cost(buckets::kWork);  // A lap leaves out the Costs within it.

@@ -43,6 +43,12 @@ namespace spans {
 inline const SpanType kRequest = RegisterSpan("request");
 }  // namespace spans
 
+// A flow follows each message from its producer to each of its deliveries.
+namespace flows {
+inline const FlowType kMessage = RegisterFlow("message");
+inline const KeyType kSource = RegisterKey("source");
+}  // namespace flows
+
 }  // namespace dwell::sim
 
 #endif  // DWELL_SCHEDULER_SIM_HANDLERS_NAMES_H_

@@ -20,6 +20,7 @@ void RecvRequestHandler::Handle(Tick ready_at) {
     event.Lap(buckets::kAlloc);
 
     receiver_.Recv(message, bytes);
+    event.Join(message->flow);
     event.Lap(buckets::kRecv);
     event.Count(counters::kRequests);
   }
@@ -32,6 +33,7 @@ void RecvCompleteHandler::Handle(Tick ready_at) {
   event.Tag("queue", receiver_.name());
 
   while (receiver_.has_requests()) {
+    event.Join(receiver_.flow());
     const Tick posted_at = receiver_.Test();
     event.EndSpan(spans::kRequest, posted_at);
     event.Lap(buckets::kTest);

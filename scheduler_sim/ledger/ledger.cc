@@ -32,7 +32,8 @@ Ledger::Ledger(const ResourceSpec& spec)
       produced_(spec.sources.size()),
       dequeued_(spec.sources.size()),
       routed_(spec.sources.size() * spec.destinations.size()),
-      delivered_(routed_.size()) {}
+      delivered_(routed_.size()),
+      latencies_(spec.destinations.size()) {}
 
 void Ledger::Routed(std::size_t source, std::uint64_t seq, DestinationSet destinations) {
   const std::string& name = spec_.sources[source].name;
@@ -69,6 +70,7 @@ void Ledger::Delivered(std::size_t destination, const Message& message) {
 Delivery Ledger::Audit() const {
   const std::lock_guard lock(mutex_);
   Delivery delivery{.violations = violations_};
+  for (const Latencies& each : latencies_) delivery.latencies.Add(each);
   for (std::size_t source = 0; source < spec_.sources.size(); ++source) {
     delivery.produced += produced_[source];
     if (dequeued_[source].count != produced_[source]) {

@@ -17,6 +17,7 @@
 #include <string>
 #include <vector>
 
+#include "scheduler_sim/ledger/latencies.h"
 #include "scheduler_sim/queues/binding.h"
 #include "scheduler_sim/queues/message.h"
 #include "scheduler_sim/workload/workload.h"
@@ -29,6 +30,7 @@ struct Delivery {
   std::uint64_t delivered = 0;
   std::uint64_t delivered_bytes = 0;
   std::vector<std::string> violations;  // The first few.
+  Latencies latencies = {};
 };
 
 class Ledger {
@@ -39,6 +41,10 @@ class Ledger {
   std::uint64_t Produced(std::size_t source) { return produced_[source]++; }
   void Routed(std::size_t source, std::uint64_t seq, DestinationSet destinations);
   void Delivered(std::size_t destination, const Message& message);
+
+  void Took(std::size_t destination, Duration time) {
+    latencies_[destination].Add(std::max(time, Duration()));
+  }
 
   Delivery Audit() const;
 
@@ -62,6 +68,8 @@ class Ledger {
   std::vector<Tally> dequeued_;   // By source.
   std::vector<Tally> routed_;     // By Pair.
   std::vector<Tally> delivered_;  // By Pair.
+
+  std::vector<Latencies> latencies_;  // By destination.
 
   mutable std::mutex mutex_;
   std::vector<std::string> violations_;

@@ -66,6 +66,13 @@ std::string OutcomeJson(const Workload& workload, const Outcome& outcome,
                {"resources", Json::array()},
                {"faults", Json::array()},
                {"dwell", DwellJson(snapshot)}};
+  Latencies latencies;
+  for (const ResourceOutcome& resource : outcome.resources)
+    latencies.Add(resource.delivery.latencies);
+  for (const int percent : {50, 90, 99}) {
+    const std::optional<double> us = latencies.PercentileUs(percent);
+    json["latency_us"]["p" + std::to_string(percent)] = us ? Json(*us) : Json();
+  }
   for (std::size_t i = 0; i < outcome.resources.size(); ++i) {
     json["resources"].push_back(ResourceJson(i, outcome.resources[i]));
   }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "dwell/clock.h"
+#include "dwell/flow.h"
 #include "scheduler_sim/workload/workload.h"
 
 namespace dwell::sim {
@@ -17,6 +18,7 @@ struct Header {
   std::uint64_t seq = 0;    // From 0, in each source.
   std::uint64_t key = 0;    // Picks the member of a hashed group.
   Tick sent_at = kNoTick;   // The peer's `ready_at`.
+  Duration produced_at{};   // For the ledger.
 };
 
 // A buffer of the pool. Whoever holds the pointer owns it.
@@ -27,6 +29,7 @@ struct Message {
   Tick queued_at = kNoTick;  // Since when it has been waiting for the queue that it is in.
   Duration work{};
   std::span<std::byte> buffer;
+  Flow flow = {};
 };
 
 }  // namespace dwell::sim

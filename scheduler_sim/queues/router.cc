@@ -35,7 +35,8 @@ void Router::ApplyBindingChange() {
   }
 }
 
-int Router::Resume() {
+int Router::Resume(Event& event) {
+  for (const Parcel& parcel : parcels_) event.Join(parcel.message->flow);
   context_.faults.At(Site::kNotFull);
   return Place();
 }
@@ -58,6 +59,9 @@ void Router::Copy() {
   for (DestinationSet left = targets; left != 0; left &= left - 1) {
     parcels_.push_back(
         {static_cast<std::size_t>(std::countr_zero(left)), context_.pool.Clone(*message_)});
+    // The last copy takes the flow itself, since each that ends stands for one delivery.
+    parcels_.back().message->flow =
+        std::has_single_bit(left) ? std::move(message_->flow) : message_->flow.Fork();
   }
   context_.pool.Release(std::exchange(message_, nullptr));
 }

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "dwell/clock.h"
+#include "dwell/event.h"
 #include "scheduler_sim/context.h"
 #include "scheduler_sim/queues/binding.h"
 #include "scheduler_sim/queues/message_queue.h"
@@ -30,7 +31,7 @@ class Router {
   void ApplyBindingChange();
 
   // Each returns how many copies it placed.
-  int Resume();
+  int Resume(Event& event);
   int Enqueue();
 
   // False if the source is empty or held back.
@@ -38,6 +39,7 @@ class Router {
   void Work();
   void Copy();
 
+  Flow& flow() const { return message_->flow; }
   bool has_work() const { return message_->work.count() > 0; }
   DestinationSet full_destinations() const;
 

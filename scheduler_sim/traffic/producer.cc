@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "scheduler_sim/handlers/names.h"
 #include "scheduler_sim/ledger/payload.h"
 #include "scheduler_sim/workload/mix.h"
 
@@ -59,9 +60,13 @@ void Producer::Push(Duration now) {
   FillPayload(*message);
 
   Tick stamp = Now();
+  message->header.produced_at = context_.platform.clock.Elapsed();
   if (next_.due <= held_until_ && spec_.arrivals != ArrivalKind::kFlood) {
     stamp -= std::min(ToTicks(now - next_.due), stamp - 1);
+    message->header.produced_at -= now - next_.due;
   }
+  message->flow = Flow(flows::kMessage, stamp);
+  message->flow.Key(flows::kSource, spec_.name);
   queue_.TryPush(message, stamp);  // It has room, and no other writer.
   ++pushed_;
   next_ = arrivals_.Next();

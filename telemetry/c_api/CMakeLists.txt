@@ -1,1 +1,1 @@
-target_sources(dwell_telemetry PRIVATE control.cc recording.cc settings.cc statistics.cc)
+target_sources(dwell_telemetry PRIVATE control.cc flows.cc recording.cc settings.cc statistics.cc)

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "dwell/dwell_c.h"
+#include "dwell/internal/steps.h"
 #include "dwell/names.h"
 #include "dwell/profile_manager.h"
 #include "telemetry/os/real_os.h"
@@ -16,6 +17,14 @@
 namespace dwell::c_api {
 
 inline std::string_view TextOf(const char* text) noexcept { return text != nullptr ? text : ""; }
+
+inline std::string_view TextOf(const char* text, std::size_t size) noexcept {
+  return {text, text != nullptr ? size : 0};
+}
+
+DWELL_INLINE internal::Ticket TicketOf(const dwell_event& event) noexcept {
+  return {static_cast<internal::Frame*>(event.frame), event.seq};
+}
 
 // Handles index arrays unchecked, so one with a bit outside `mask` becomes "(other)".
 template <typename Handle>
@@ -34,6 +43,14 @@ DWELL_INLINE Counter Checked(dwell_counter counter) noexcept {
 }
 DWELL_INLINE SpanType Checked(dwell_span_type span) noexcept {
   return Masked<SpanType>(span.id, kMaxSpanTypes - 1);
+}
+
+DWELL_INLINE FlowType Checked(dwell_flow_type type) noexcept {
+  return Masked<FlowType>(type.id, kMaxFlowTypes - 1);
+}
+
+DWELL_INLINE KeyType Checked(dwell_key_type type) noexcept {
+  return Masked<KeyType>(type.id, kMaxKeyTypes - 1);
 }
 
 inline std::optional<Mode> ModeOf(dwell_mode mode) noexcept {

@@ -23,6 +23,18 @@ dwell_bucket dwell_register_bucket(const char* name) { return {IdOf(RegisterBuck
 dwell_counter dwell_register_counter(const char* name) { return {IdOf(RegisterCounter, name)}; }
 dwell_span_type dwell_register_span(const char* name) { return {IdOf(RegisterSpan, name)}; }
 
+dwell_flow_type dwell_register_flow(const char* name) { return {IdOf(RegisterFlow, name)}; }
+dwell_key_type dwell_register_key(const char* name) { return {IdOf(RegisterKey, name)}; }
+
+dwell_tick dwell_tick_from_realtime(int64_t seconds, int64_t nanoseconds) {
+  constexpr int64_t kBillion = 1'000'000'000;
+  const internal::KeepErrno keep_errno;
+  const bool is_valid =
+      seconds >= 0 && seconds < 9 * kBillion && nanoseconds >= 0 && nanoseconds < kBillion;
+  return is_valid ? TickFromRealtime(std::chrono::nanoseconds(seconds * kBillion + nanoseconds))
+                  : kNoTick;
+}
+
 double dwell_ticks_to_us(dwell_tick ticks) {
   const internal::KeepErrno keep_errno;
   return ToMicroseconds(ticks);
@@ -55,6 +67,15 @@ void dwell_set_threshold_ns(int64_t threshold_ns) {
 
 void dwell_event_type_set_threshold_ns(dwell_event_type type, int64_t threshold_ns) {
   SetThreshold(Checked(type), std::chrono::nanoseconds(threshold_ns));
+}
+
+void dwell_flow_type_set_threshold_ns(dwell_flow_type type, int64_t threshold_ns) {
+  SetThreshold(Checked(type), std::chrono::nanoseconds(threshold_ns));
+}
+
+void dwell_resource_set_name(int resource, const char* name) {
+  const internal::KeepErrno keep_errno;
+  ProfileManager::Get(resource).SetName(TextOf(name));
 }
 
 dwell_mode dwell_resource_mode(int resource) {

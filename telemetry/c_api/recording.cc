@@ -22,9 +22,7 @@ DWELL_INLINE bool IsRecording(const dwell_event* event) noexcept {
   return DWELL_LIKELY(event != nullptr) && DWELL_LIKELY(event->frame != nullptr);
 }
 
-DWELL_INLINE Ticket TicketOf(const dwell_event& event) noexcept {
-  return {static_cast<Frame*>(event.frame), event.seq};
-}
+dwell_event EventFor(Ticket ticket) noexcept { return {ticket.frame, ticket.seq}; }
 
 DWELL_INLINE dwell_cost BeginCost(dwell_bucket bucket, const char* file, const char* function,
                                   uint32_t line) noexcept {
@@ -37,6 +35,14 @@ DWELL_INLINE dwell_cost BeginCost(dwell_bucket bucket, const char* file, const c
           .bucket = cost.bucket,
           .unclaimed_ticks = cost.unclaimed_ticks,
           .outer_bucket = cost.outer_bucket};
+}
+
+void EndLabelledCost(dwell_cost* cost, internal::CostLabel label) noexcept {
+  if (cost == nullptr) return;
+  auto* frame = static_cast<Frame*>(std::exchange(cost->frame, nullptr));
+  internal::EndLabelledCost(
+      {{frame, cost->seq}, cost->bucket, cost->outer_bucket, cost->unclaimed_ticks},
+      {cost->file, cost->function, cost->line}, label);
 }
 
 DWELL_INLINE void EndCost(dwell_cost& cost) noexcept {
@@ -125,8 +131,57 @@ void dwell_event_tag(dwell_event* event, const char* key, const char* value) {
 
 void dwell_event_tag_bytes(dwell_event* event, const char* key, const void* value, size_t size) {
   if (!IsRecording(event) || key == nullptr) return;
-  internal::AddTag(TicketOf(*event), key,
-                   {static_cast<const char*>(value), value != nullptr ? size : 0});
+  internal::AddTag(TicketOf(*event), key, TextOf(static_cast<const char*>(value), size));
+}
+
+void dwell_event_tag_int(dwell_event* event, const char* key, int64_t value) {
+  if (IsRecording(event) && key != nullptr) internal::AddTag(TicketOf(*event), key, value);
+}
+
+void dwell_event_key(dwell_event* event, dwell_key_type type, const char* name, size_t size) {
+  if (IsRecording(event)) internal::SetKey(TicketOf(*event), Checked(type), TextOf(name, size));
+}
+
+dwell_event dwell_innermost_event() { return EventFor(internal::InnermostTicket()); }
+
+void dwell_tag(const char* key, const char* value) {
+  if (key != nullptr) Tag(key, TextOf(value));
+}
+
+void dwell_tag_int(const char* key, int64_t value) {
+  if (key != nullptr) Tag(key, value);
+}
+
+void dwell_count(dwell_counter counter, int64_t amount) { Count(Checked(counter), amount); }
+
+void dwell_key(dwell_key_type type, const char* name, size_t size) {
+  Key(Checked(type), TextOf(name, size));
+}
+
+void dwell_event_set_type(dwell_event* event, dwell_event_type type) {
+  if (IsRecording(event)) internal::SetType(TicketOf(*event), Checked(type));
+}
+
+void dwell_event_set_ready_at(dwell_event* event, dwell_tick ready_at) {
+  if (IsRecording(event)) internal::SetReadyAt(TicketOf(*event), ready_at);
+}
+
+void dwell_event_suspend_from(dwell_event* event, dwell_bucket bucket, const char* file,
+                              const char* function, uint32_t line) {
+  if (IsRecording(event))
+    *event = EventFor(internal::Suspend(TicketOf(*event), Checked(bucket), {file, function, line}));
+}
+
+void dwell_event_resume(dwell_event* event) {
+  if (IsRecording(event)) *event = EventFor(internal::Resume(TicketOf(*event)));
+}
+
+void dwell_cost_end_labelled(dwell_cost* cost, const char* label) {
+  EndLabelledCost(cost, internal::CostLabel::Of(TextOf(label)));
+}
+
+void dwell_cost_end_numbered(dwell_cost* cost, int64_t label) {
+  EndLabelledCost(cost, internal::CostLabel::Of(label));
 }
 
 void dwell_event_end_span(dwell_event* event, dwell_span_type span, dwell_tick began_at) {

@@ -135,6 +135,22 @@ void dwell_options_set_logger(dwell_options* options, dwell_line_callback callba
   });
 }
 
+void dwell_options_set_on_slow(dwell_options* options, dwell_slow_callback callback,
+                               void* context) {
+  SetOption(options, [&](Options& values) {
+    values.on_slow = nullptr;
+    if (callback == nullptr) return;
+    values.on_slow = [callback, context](const SlowRecord& from) {
+      const dwell_slow_record record{
+          from.event.c_str(), from.flow.c_str(),    from.id.c_str(),
+          from.why.c_str(),   from.verdict.c_str(), from.worst_bucket.c_str(),
+          from.json.c_str(),  from.resource,        from.total_us,
+          from.cost_us,       from.threshold_us};
+      callback(context, &record);
+    };
+  });
+}
+
 void dwell_options_set_sink(dwell_options* options, dwell_line_callback callback, void* context) {
   SetOption(options, [&](Options& values) {
     values.log.sink =

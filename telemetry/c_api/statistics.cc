@@ -21,6 +21,14 @@ class OwnedSnapshot : public dwell_snapshot {
     for (const EventStats& stats : source_.events) events_.push_back(View(stats));
     events = events_.data();
     event_count = events_.size();
+    for (const FlowStats& stats : source_.flows) flows_.push_back(View(stats));
+    flows = flows_.data();
+    flow_count = flows_.size();
+    for (const KeyStats& key : source_.keys)
+      keys_.push_back({key.key.c_str(), key.name.c_str(), key.of_flows, key.count, key.slow,
+                       key.error, View("time", key.time)});
+    keys = keys_.data();
+    key_count = keys_.size();
     const Health& from = source_.health;
     health = {.slow_written = from.slow_written,
               .slow_suppressed = from.slow_suppressed,
@@ -36,7 +44,10 @@ class OwnedSnapshot : public dwell_snapshot {
               .names_refused = from.names_refused,
               .memory_bytes = from.memory_bytes,
               .descriptors = from.descriptors,
-              .reentered = from.reentered};
+              .reentered = from.reentered,
+              .flows_unended = from.flows_unended,
+              .left_open = from.left_open,
+              .hook_calls_lost = from.hook_calls_lost};
   }
 
  private:
@@ -73,11 +84,34 @@ class OwnedSnapshot : public dwell_snapshot {
             .spans = View(stats.spans),
             .span_count = stats.spans.size(),
             .counters = counters.data(),
-            .counter_count = counters.size()};
+            .counter_count = counters.size(),
+            .resource_name = stats.resource_name.c_str()};
+  }
+
+  dwell_flow_stats View(const FlowStats& stats) {
+    std::vector<dwell_distribution>& delays = distributions_.emplace_back();
+    std::vector<dwell_distribution>& costs = distributions_.emplace_back();
+    for (const auto& [name, stage] : stats.stages) {
+      delays.push_back(View(name.c_str(), stage.delay));
+      costs.push_back(View(name.c_str(), stage.cost));
+    }
+    return {stats.flow.c_str(),
+            stats.count,
+            stats.slow,
+            stats.unended,
+            View("total", stats.total),
+            View("tail", stats.tail),
+            delays.data(),
+            costs.data(),
+            costs.size(),
+            View(stats.waits),
+            stats.waits.size()};
   }
 
   const Snapshot source_;
   std::vector<dwell_event_stats> events_;
+  std::vector<dwell_flow_stats> flows_;
+  std::vector<dwell_key_stats> keys_;
   std::deque<std::vector<dwell_bin>> bins_;
   std::deque<std::vector<dwell_distribution>> distributions_;
   std::deque<std::vector<dwell_counter_total>> counters_;

@@ -32,9 +32,10 @@ std::string Commands::Answer(std::string_view line) {
   const absl::StatusOr<Request> request = Request::Parse(line);
   if (request.ok() && request->command == Request::Command::kStats) return Stats(*request);
   if (request.ok() && request->command == Request::Command::kMetrics) {
-    const std::string text =
-        PrometheusText(LiveView::Take(state_, Period::kLifetime), request->daemon);
-    return LineFor(format::MetricsReply{{.text = text}, run_});
+    const PrometheusPage page =
+        PrometheusText(LiveView::Take(state_, Period::kLifetime), {request->daemon, request->keys});
+    return LineFor(format::MetricsReply{
+        {.text = page.text}, run_, {page.exemplars.begin(), page.exemplars.end()}});
   }
   const absl::StatusOr<std::string> done = request.ok() ? Alter(*request) : request.status();
   if (!done.ok())
@@ -44,9 +45,10 @@ std::string Commands::Answer(std::string_view line) {
   return LineFor(format::Reply{.message = *done});
 }
 
-bool Commands::IsRegistered(const std::string& event) const {
-  for (std::size_t type = 0; type < state_.names.event_types(); ++type) {
-    if (absl::EqualsIgnoreCase(event, std::string(state_.names.Of(static_cast<EventType>(type)))))
+template <typename Type>
+bool Commands::IsRegistered(const std::string& name, std::size_t types) const {
+  for (std::size_t type = 0; type < types; ++type) {
+    if (absl::EqualsIgnoreCase(name, std::string(state_.names.Of(static_cast<Type>(type)))))
       return true;
   }
   return false;
@@ -55,7 +57,9 @@ bool Commands::IsRegistered(const std::string& event) const {
 absl::StatusOr<std::string> Commands::Alter(const Request& request) {
   const Change& change = request.change;
   if (request.command == Request::Command::kReload) return Reload();
-  if (change.event && !IsRegistered(*change.event)) {
+  if (change.flow && !IsRegistered<FlowType>(*change.flow, state_.names.flow_types()))
+    return absl::NotFoundError("this daemon has no flow type " + format::Quoted(*change.flow));
+  if (change.event && !IsRegistered<EventType>(*change.event, state_.names.event_types())) {
     return absl::NotFoundError("this daemon has no event type " + format::Quoted(*change.event));
   }
   if (!request.duration) {

@@ -31,7 +31,8 @@ class Commands {
   absl::StatusOr<std::string> Alter(const Request& request);
   absl::StatusOr<std::string> Reload();
   std::string Stats(const Request& request);
-  bool IsRegistered(const std::string& event) const;
+  template <typename Type>
+  bool IsRegistered(const std::string& name, std::size_t types) const;
 
   const RunSetup& setup_;
   RunState& state_;

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "telemetry/os/descriptors.h"
+#include "telemetry/report/flow_records.h"
 #include "telemetry/report/run_records.h"
+#include "telemetry/report/thread_names.h"
 
 namespace dwell::internal {
 namespace {
@@ -42,6 +44,8 @@ LiveView LiveView::Take(RunState& state, Period period) {
                 .events = state.statistics.Read(std::nullopt, period),
                 .slow = state.slow_list.Read(),
                 .health = HealthOf(state)};
+  view.flows = state.statistics.ReadFlows(period);
+  view.keys = state.statistics.ReadKeys(period);
   const Tick now = Now();
   state.segment.ForEachThread([&](std::size_t index, ThreadSlot& slot) {
     ForEachRunningEvent(state.segment, index, slot, now,
@@ -53,6 +57,12 @@ LiveView LiveView::Take(RunState& state, Period period) {
   std::sort(view.running.begin(), view.running.end(),
             [](const RunningEvent& a, const RunningEvent& b) { return a.begin < b.begin; });
   if (!view.running.empty()) view.oldest_running_us = state.rate.Us(view.running[0].age_ticks);
+  for (const RunningEvent& event :
+       std::span(view.running).first(std::min(view.running.size(), kMaxListedInFlight))) {
+    const auto process =
+        event.age_ticks > event.threshold_ticks ? state.processes.Find(event.process) : nullptr;
+    if (process != nullptr) view.thread_names[event.tid] = NameOfThread(*process, event.tid);
+  }
   return view;
 }
 
@@ -65,7 +75,17 @@ void FillStatsReply(const LiveView& view, bool with_bins, const Names& names,
          stats.resource,
          stats.event,
          {format::NameOf(view.settings.ModeOf(stats.resource), format::kModeNames),
-          format::InUs(view.settings.ThresholdOf(stats.resource, stats.event))}});
+          format::InUs(view.settings.ThresholdOf(stats.resource, stats.event))},
+         stats.resource_name});
+  }
+  for (const FlowStats& stats : view.flows)
+    reply.flows.push_back({FiguresOf(stats, with_bins), stats.flow,
+                           format::InUs(view.settings.ThresholdOfFlow(stats.flow))});
+  for (const KeyStats& stats : view.keys) reply.keys.push_back(FiguresOf(stats, with_bins));
+  for (const auto& [flow, number, time, total_us, why] : view.slow.latest_flows) {
+    const auto age_us =
+        static_cast<double>(std::max<std::int64_t>(clock.Utc(Now()).us - time.us, 0));
+    reply.latest_flows.push_back({time, flow, number, age_us, total_us, why});
   }
   for (const RunningEvent& event :
        std::span(view.running).first(std::min(view.running.size(), kMaxListedInFlight))) {
@@ -74,6 +94,8 @@ void FillStatsReply(const LiveView& view, bool with_bins, const Names& names,
                                event.tid,
                                clock.Us(event.threshold_ticks),
                                event.open_bucket ? names.Of(*event.open_bucket) : ""});
+    if (view.thread_names.contains(event.tid))
+      reply.in_flight.back().thread_name = view.thread_names.at(event.tid);
     for (const auto& process : view.processes) {
       if (process->index() == event.process)
         reply.in_flight.back().run = process->run_identity().run;

@@ -20,7 +20,10 @@ struct LiveView {
 
   ModesAndThresholds settings;
   std::vector<EventStats> events;
-  std::vector<RunningEvent> running;  // Oldest first.
+  std::vector<FlowStats> flows;
+  std::vector<KeyStats> keys;
+  std::vector<RunningEvent> running;        // Oldest first.
+  std::map<int, std::string> thread_names;  // Of those that are overdue, by id.
   double oldest_running_us = 0;
   SlowList::Contents slow;
   format::LiveHealth health;
@@ -34,8 +37,17 @@ format::LiveHealth HealthOf(const RunState& state);
 void FillStatsReply(const LiveView& view, bool with_bins, const Names& names,
                     const RecordClock& clock, format::StatsReply& reply);
 
-// `daemon`, unless it is empty, is a label on every sample.
-std::string PrometheusText(const LiveView& view, std::string_view daemon);
+struct PrometheusQuery {
+  std::string_view daemon;  // Unless it is empty, a label on every sample.
+  bool with_keys = false;
+};
+
+struct PrometheusPage {
+  std::string text;
+  std::map<std::string, std::string> exemplars;  // As in format::MetricsReply.
+};
+
+PrometheusPage PrometheusText(const LiveView& view, const PrometheusQuery& query);
 
 }  // namespace dwell::internal
 

@@ -73,6 +73,9 @@ void ReadThresholds(RequestKeys& keys, Change& change) {
   change.profile_threshold = keys.Parsed("profile_threshold", format::ParseDuration);
   change.resource = keys.Resource();
   change.event = keys.Text("event");
+  change.flow = keys.Text("flow");
+  keys.Require(!change.flow || (change.threshold && !change.resource && !change.event),
+               "a flow takes a threshold, and no resource or event");
   keys.Require(change.threshold || change.profile_threshold,
                "give a threshold or a profile_threshold");
   keys.Require(!change.resource || !change.event, "give a resource or an event, not both");
@@ -112,6 +115,7 @@ absl::StatusOr<Request> Request::Parse(std::string_view line) {
   } else if (command == "metrics") {
     request.command = Command::kMetrics;
     request.daemon = keys.Text("daemon").value_or("");
+    request.keys = keys.Flag("keys");
   } else {
     request.command = Command::kReload;
     keys.Require(command == "reload", "command: " + format::Quoted(command) +

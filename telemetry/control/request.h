@@ -29,6 +29,7 @@ struct Request {
   bool window = false;
   bool bins = false;
   std::string daemon;
+  bool keys = false;  // In the metrics.
 };
 
 }  // namespace dwell::internal

@@ -12,6 +12,7 @@ bool Capture::Load(std::span<const char> bytes) {
     if (copy.items[section] > CaptureHead::kMaxItems[section]) return false;
   }
   if (copy.size() > bytes.size() || copy.event.end() < copy.event.begin ||
+      copy.suspensions.run_begin + copy.suspensions.run_ticks < copy.suspensions.run_begin ||
       copy.ready_at > copy.event.begin || copy.gap.from > copy.gap.to ||
       copy.gap.to > copy.event.begin)
     return false;

@@ -29,6 +29,16 @@ class Capture {
     own.ready_at = own.event.begin - ticks;
   }
 
+  // For one that the observer has found to have been left open.
+  void SetLeftOpen() { reinterpret_cast<CaptureHead*>(words_.data())->was_left_open = 1; }
+
+  // Whether its thread was doing other things for some of its cost. suspension.h explains.
+  bool was_suspended() const {
+    return head().suspensions.run_begin != kNoTick || head().was_left_open != 0;
+  }
+  // As if it had been an event of its own. That of one which was left open cannot be measured.
+  Capture OfLongestRun() const;
+
   const CaptureHead& head() const { return *reinterpret_cast<const CaptureHead*>(words_.data()); }
   std::span<const BucketUse> buckets() const { return Section<BucketUse>(CaptureHead::kBuckets); }
   std::span<const CountUse> counts() const { return Section<CountUse>(CaptureHead::kCounts); }

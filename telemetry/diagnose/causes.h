@@ -22,7 +22,14 @@ struct Interference {
 };
 
 struct Cause {
-  enum class Detail : std::uint8_t { kNone, kHugePages, kFromDisk, kSteal, kInterrupts };
+  enum class Detail : std::uint8_t {
+    kNone,
+    kHugePages,
+    kFromDisk,
+    kSteal,
+    kInterrupts,
+    kSuspended
+  };
 
   // The thread's own work, as against what kept it from that.
   bool is_own_work() const {

@@ -168,6 +168,7 @@ Counts UsualCountsOf(const Capture& capture, const ThreadHistory& history,
 
 Measurement Measure(const Capture& capture, const ThreadHistory& history,
                     const CounterSetup& counters, TickRate rate) {
+  if (capture.was_suspended()) return Measure(capture.OfLongestRun(), history, counters, rate);
   const CaptureHead& head = capture.head();
   Measurement measurement;
   // What this thread did meanwhile says nothing of an event that was handed in.

@@ -47,8 +47,10 @@ std::string Where(Place place, const CodePath& code, std::size_t most, const Slo
       break;
   }
   const BucketUse& use = capture.buckets()[place.bucket];
-  const std::string bucket =
+  std::string bucket =
       fmt::format(" in {}{}", names.Of(use.bucket), LineText(capture.Text(use.file), use.line));
+  if (const std::string_view label = capture.Text(use.label); !label.empty())
+    bucket += use.count == 1 ? fmt::format(" on {}", label) : fmt::format(", longest on {}", label);
   if (code.empty()) return bucket;
   if (use.caller == 0) return bucket + "," + in_code;
   return fmt::format("{} (called from {}{})", bucket, code[0].function,
@@ -98,6 +100,8 @@ std::string WhyLate(const SlowEvent& slow, const Names& names, TickRate rate) {
 
 std::string WhyUnknown(const SlowEvent& slow) {
   const Accounting& time = slow.measurement.cost;
+  if (slow.capture.head().was_left_open != 0)
+    return "it was left open while its thread did other things; call Suspend before a co_await";
   if (slow.capture.head().is_handed_in != 0)
     return "it was handed in, and did not run on this thread";
   if (!time.cpu) return "the thread's CPU time was not read";
@@ -144,6 +148,7 @@ std::string Clause(const Cause& cause, const Blame& blame, const std::string& sh
                        ? ", as the hypervisor had its virtual CPU (steal time)"
                        : ", as the whole process or its virtual CPU was stopped");
     default:
+      if (cause.detail == Cause::Detail::kSuspended) return "suspended " + share;
       return "took " + share + ", cause unknown: " + WhyUnknown(slow);
   }
 }
@@ -166,7 +171,8 @@ std::string Sentence(const SlowEvent& slow, const Names& names, TickRate rate) {
        cause != causes.end() && cause - causes.begin() < kCausesInSentence; ++cause) {
     if (cause->verdict == Verdict::kQueued) continue;
     std::string share = DurationText(cause->us);
-    if (text.empty() && cause->verdict != Verdict::kUnknown)
+    if (text.empty() &&
+        (cause->verdict != Verdict::kUnknown || cause->detail == Cause::Detail::kSuspended))
       share += " of " + DurationText(cost_us + (was_held ? delay_us : 0));
     const bool is_first = std::ranges::find(causes, cause->verdict, &Cause::verdict) == cause;
     const Blame& blame = slow.blames[cause - causes.begin()];

@@ -1,5 +1,7 @@
 #include "telemetry/diagnose/verdict.h"
 
+#include "telemetry/diagnose/suspension.h"
+
 #include <algorithm>
 
 namespace dwell::internal {
@@ -83,10 +85,35 @@ std::optional<BucketUse> WorstBucket(const Capture& capture) {
   return *worst;
 }
 
+Diagnosis DiagnoseSuspended(const Capture& capture, const Accounting& time,
+                            const Circumstances& circumstances, TickRate rate) {
+  const CaptureHead& head = capture.head();
+  Diagnosis diagnosis = Diagnose(capture.OfLongestRun(), time, circumstances, rate);
+  std::vector<PlacedCause>& causes = diagnosis.causes;
+  if (head.was_left_open != 0)
+    causes = {{{.us = rate.Us(head.event.cost_ticks - head.suspensions.suspended_ticks)}, {}}};
+  std::ranges::copy(SuspensionsOf(capture, rate), std::back_inserter(causes));
+  if (head.delay_ticks() > 0) causes.push_back(CauseOfDelay(head, {}, rate, diagnosis));
+  diagnosis.worst_bucket = WorstBucket(capture);
+  if (causes.empty()) return diagnosis;
+
+  Rank(causes, /*is_slow_alone=*/false, head);
+  const double least_us = kLeastListedShare * rate.Us(head.delay_ticks() + head.event.cost_ticks);
+  causes.erase(std::remove_if(causes.begin() + 1, causes.end(),
+                              [&](const Cause& cause) { return cause.us < least_us; }),
+               causes.end());
+  causes.resize(std::min(causes.size(), kMostListed));
+  diagnosis.verdict = causes[0].verdict;
+  diagnosis.explained_us =
+      diagnosis.verdict != Verdict::kUnknown ? std::optional(causes[0].us) : std::nullopt;
+  return diagnosis;
+}
+
 }  // namespace
 
 Diagnosis Diagnose(const Capture& capture, const Accounting& time,
                    const Circumstances& circumstances, TickRate rate) {
+  if (capture.was_suspended()) return DiagnoseSuspended(capture, time, circumstances, rate);
   const CaptureHead& head = capture.head();
   const double cost_us = rate.Us(head.event.cost_ticks);
   Diagnosis diagnosis{

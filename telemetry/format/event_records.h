@@ -19,6 +19,8 @@ struct EventOrigin : Origin {
     field("thread_index", self.thread_index);
     field("seq", self.seq);
     field("resource", self.resource);
+    field("resource_name", self.resource_name, kOmitEmpty);
+    field("thread_name", self.thread_name, kOmitEmpty);
     field("event", self.event, kRequired);
     field("begin_us", self.begin_us);
     field("threshold_us", self.threshold_us);
@@ -31,6 +33,8 @@ struct EventOrigin : Origin {
   std::string_view event;
   std::optional<MonotonicUs> begin_us;
   std::optional<Us> threshold_us;
+  std::string_view resource_name;
+  std::string_view thread_name;
 };
 
 // Another event of the same thread: a parent, a culprit, or one that ran shortly before.
@@ -76,6 +80,7 @@ struct BucketTime {
     field("file", self.file, kOmitEmpty);
     field("line", self.line, kOmitEmpty);
     field("function", self.function, kOmitEmpty);
+    field("label", self.label, kOmitEmpty);
   }
 
   std::uint64_t count = 0;
@@ -85,6 +90,7 @@ struct BucketTime {
   std::string_view file;
   std::int64_t line = 0;
   std::string_view function;
+  std::string_view label;
 };
 
 // What the kernel counted for the event's thread.
@@ -126,6 +132,7 @@ struct ProfileRecord : EventOrigin {
     field("buckets", self.buckets);
     field("nested_us", self.nested_us);
     field("other_us", self.other_us);
+    field("suspended_us", self.suspended_us, kOmitEmpty);
     field("counts", self.counts, kDetail);
     field("tags", self.tags);
     field("thread", self.thread);
@@ -146,6 +153,7 @@ struct ProfileRecord : EventOrigin {
   Named<BucketTime> buckets;
   Us nested_us;
   Us other_us;
+  std::optional<Us> suspended_us;  // Part of its buckets.
   Named<std::int64_t> counts;
   Named<std::string_view> tags;
   ThreadTimes thread;

@@ -5,6 +5,7 @@
 #define DWELL_TELEMETRY_FORMAT_REPLIES_H_
 
 #include "telemetry/format/fields.h"
+#include "telemetry/format/flow_records.h"
 #include "telemetry/format/run_records.h"
 
 namespace dwell::format {
@@ -30,9 +31,12 @@ struct MetricsReply : Reply {
   static void Fields(auto& self, auto& field) {
     Reply::Fields(self, field);
     field("run", self.run, kOmitEmpty);
+    field("exemplars", self.exemplars, kOmitEmpty);
   }
 
   std::string_view run;  // Lets a scraper see that two sockets lead to the same figures.
+  // By a sample's name and labels, what OpenMetrics would put after its value.
+  Named<std::string_view> exemplars;
 };
 
 struct LiveSeries : SeriesFigures {
@@ -41,11 +45,42 @@ struct LiveSeries : SeriesFigures {
     field("event", self.event);
     ModeAndThreshold::Fields(self.setting, field);
     SeriesFigures::Fields(self, field);
+    field("resource_name", self.resource_name, kOmitEmpty);
   }
 
   std::int64_t resource = 0;
   std::string_view event;
   ModeAndThreshold setting;
+  std::string_view resource_name;
+};
+
+struct LiveFlow : FlowFigures {
+  static void Fields(auto& self, auto& field) {
+    field("flow", self.flow);
+    field("threshold_us", self.threshold_us);
+    FlowFigures::Fields(self, field);
+  }
+
+  std::string_view flow;
+  Us threshold_us;
+};
+
+struct ListedFlow {
+  static void Fields(auto& self, auto& field) {
+    field("time", self.time);
+    field("flow", self.flow);
+    field("number", self.number);
+    field("age_us", self.age_us);
+    field("total_us", self.total_us);
+    field("why", self.why);
+  }
+
+  UtcTime time;
+  std::string_view flow;
+  std::uint64_t number = 0;
+  Us age_us;  // Since it began.
+  Us total_us;
+  std::string_view why;
 };
 
 // Which event an entry of a reply is about.
@@ -73,11 +108,13 @@ struct InFlight : LiveEvent {
     field("tid", self.tid);
     field("threshold_us", self.threshold_us);
     field("bucket", self.bucket, kNullIfEmpty);
+    field("thread_name", self.thread_name, kOmitEmpty);
   }
 
   std::int64_t tid = 0;
   Us threshold_us;
   std::string_view bucket;
+  std::string_view thread_name;
 };
 
 struct ListedSlow : LiveEvent {
@@ -142,6 +179,9 @@ struct StatsReply : Reply, RunIdentity {
     field("verdicts", self.verdicts);
     field("health", self.health);
     field("processes", self.processes, kOmitEmpty);
+    field("flows", self.flows, kOmitEmpty);
+    field("latest_flows", self.latest_flows, kOmitEmpty);
+    field("keys", self.keys, kOmitEmpty);
   }
 
   std::string_view mode;
@@ -157,6 +197,9 @@ struct StatsReply : Reply, RunIdentity {
   Named<std::uint64_t> verdicts;
   LiveHealth health;
   std::vector<LiveProcess> processes;
+  std::vector<LiveFlow> flows;
+  std::vector<ListedFlow> latest_flows;
+  std::vector<KeyFigures> keys;
 };
 
 }  // namespace dwell::format

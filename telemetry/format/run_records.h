@@ -42,12 +42,14 @@ struct Settings : ModeAndThreshold {
     field("profile_threshold_us", self.profile_threshold_us);
     field("resources", self.resources);
     field("events", self.events);
+    field("flows", self.flows, kOmitEmpty);
     field("log", self.log, kOmitEmpty);
   }
 
   Us profile_threshold_us;
   Named<ModeAndThreshold> resources;  // By index, in decimal.
   Named<ModeAndThreshold> events;
+  Named<ModeAndThreshold> flows;
   std::optional<LogSettings> log;
 };
 
@@ -182,11 +184,13 @@ struct SeriesOrigin : Origin {
   static void Fields(auto& self, auto& field) {
     Origin::Fields(self, field);
     field("resource", self.resource);
+    field("resource_name", self.resource_name, kOmitEmpty);
     field("event", self.event);
   }
 
   std::int64_t resource = 0;
   std::string_view event;
+  std::string_view resource_name;
 };
 
 struct SummaryRecord : SeriesOrigin {

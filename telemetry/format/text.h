@@ -42,6 +42,9 @@ std::string WithInfix(const std::string& path, std::string_view infix);
 // "9f3c51d2:2:912004", as `dwell show --id` takes it.
 std::string EventIdText(std::string_view run, std::int64_t thread_index, std::uint64_t seq);
 
+// The same for a flow: "9f3c51d2:flow:12".
+std::string FlowIdText(std::string_view run, std::uint64_t number);
+
 // The kernel adds " (deleted)" to the path of a file that has been removed or replaced.
 constexpr std::string_view WithoutDeletedMark(std::string_view path) {
   constexpr std::string_view kMark = " (deleted)";

@@ -83,6 +83,14 @@ inline constexpr std::string_view kInNoBucket = "(other)";
 inline constexpr std::string_view kInNestedEvents = "(nested)";
 inline constexpr std::string_view kInDelay = "(delay)";
 
+// The parts of a flow's time: a stage's delay or cost, what followed the last, and the shorter
+// stages.
+inline constexpr std::array<std::string_view, 4> kFlowPartNames = {"delay", "cost", "tail",
+                                                                   "other"};
+
+// The `detail` of a cause that is time between Suspend and Resume.
+inline constexpr std::string_view kSuspended = "suspended";
+
 inline constexpr std::array<std::string_view, 3> kModeNames = {"off", "watch", "profile"};
 
 // The counters of dwell::Health, which describes each.
@@ -100,11 +108,15 @@ enum class HealthCounter : std::uint8_t {
   kTagsDropped,
   kNamesRefused,
   kReentered,
+  kFlowsUnended,
+  kLeftOpen,
+  kHookCallsLost,
 };
-inline constexpr std::array<std::string_view, 13> kHealthNames = {
-    "slow_written",  "slow_suppressed", "slow_dropped", "profile_written", "profile_dropped",
-    "lines_dropped", "clock_anomalies", "unrecorded",   "too_deep",        "abandoned",
-    "tags_dropped",  "names_refused",   "reentered"};
+inline constexpr std::array<std::string_view, 16> kHealthNames = {
+    "slow_written",    "slow_suppressed", "slow_dropped",    "profile_written",
+    "profile_dropped", "lines_dropped",   "clock_anomalies", "unrecorded",
+    "too_deep",        "abandoned",       "tags_dropped",    "names_refused",
+    "reentered",       "flows_unended",   "left_open",       "hook_calls_lost"};
 
 // The words for an enum that records hold.
 constexpr const auto& NamesOf(Verdict /*any*/) { return kVerdictNames; }

@@ -22,9 +22,11 @@ Observer::Observer(std::shared_ptr<const RunSetup> setup, std::shared_ptr<RunSta
                 .keeps_waiting = [this] { return log_.has_thread() && !abandoned_.load(); }},
                [this] { state_->processes.CountForOldest(format::HealthCounter::kLinesDropped); }),
       log_(outputs_, state_->budget, setup_->options.environment.threads),
+      hook_(setup_->options.on_slow, setup_->options.environment.threads,
+            [this] { state_->processes.CountForOldest(format::HealthCounter::kHookCallsLost); }),
       scanner_(*setup_, *state_),
       gatherer_(*setup_, *state_),
-      reporter_({*setup_, *state_, scanner_, gatherer_, losses_, log_,
+      reporter_({*setup_, *state_, scanner_, gatherer_, losses_, log_, hook_,
                  RecordClock(setup_->os, state_->rate)}) {
   if (setup_->options.control.socket.empty()) return;
   control_.emplace(*setup_, *state_, [this](std::string_view change) {
@@ -52,6 +54,8 @@ absl::Status Observer::Start() {
     return absl::OkStatus();
   }
   absl::Status status = StartThread(writing_, "dwell-log", &Observer::WriteLoop);
+  if (status.ok() && hook_.is_set())
+    status = StartThread(calling_, "dwell-hook", &Observer::HookLoop);
   if (status.ok()) status = StartThread(reporting_, "dwell-report", &Observer::ReportLoop);
   if (status.ok()) status = StartThread(inspecting_, "dwell-inspect", &Observer::InspectLoop);
   if (status.ok()) status = StartThread(gathering_, "dwell-gather", &Observer::GatherLoop);
@@ -100,6 +104,7 @@ void Observer::Scan() {
   const bool dropped_capabilities = setup_->capabilities.Follow();
   if (dropped_capabilities) {
     log_.wakeup().Notify();
+    hook_.wakeup().Notify();
     inspector_wakeup_.Notify();
   }
   if (gathers || dropped_capabilities) gatherer_wakeup_.Notify();
@@ -194,6 +199,16 @@ void Observer::WriteLoop() {
   outputs_.Close();
 }
 
+void Observer::HookLoop() {
+  for (bool last = false; !last;) {
+    last = calling_.stopping.load();
+    do {
+      setup_->capabilities.Follow();
+    } while (!abandoned_.load() && hook_.CallNext());
+    if (!last) hook_.wakeup().Wait(setup_->capabilities.Limit(kUntilWoken));
+  }
+}
+
 void Observer::ControlLoop() {
   // Nothing wakes a poll when the host closes the socket under it.
   constexpr std::chrono::seconds kLongestPoll{2};
@@ -224,6 +239,7 @@ bool Observer::Stop(steady_clock::time_point deadline) {
   if (started_ && !setup_->options.environment.threads)
     reporter_.Finish(steady_clock::time_point::max(), stopping_tid_.load());
   stop(writing_, log_.wakeup(), deadline);
+  stop(calling_, hook_.wakeup(), deadline);
   abandoned_.store(true);
   return all_ended;
 }

@@ -64,6 +64,7 @@ class Observer : public std::enable_shared_from_this<Observer> {
   void InspectLoop();
   void ReportLoop();
   void WriteLoop();
+  void HookLoop();
   void ControlLoop();
 
   const std::shared_ptr<const RunSetup> setup_;
@@ -71,6 +72,7 @@ class Observer : public std::enable_shared_from_this<Observer> {
   LossCounter losses_;
   Outputs outputs_;
   LogWriter log_;
+  SlowHook hook_;
   Scanner scanner_;
   Gatherer gatherer_;
   Reporter reporter_;
@@ -101,6 +103,7 @@ class Observer : public std::enable_shared_from_this<Observer> {
   Worker inspecting_;
   Worker reporting_;
   Worker writing_;
+  Worker calling_;
   Worker serving_;
 };
 

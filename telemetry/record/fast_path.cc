@@ -5,10 +5,12 @@
 // clock run the same code as a daemon does.
 
 #include "dwell/event.h"
+#include "telemetry/record/extras.h"
 #include "telemetry/record/frames.h"
 #include "telemetry/record/full_path.h"
 #include "telemetry/record/gaps.h"
 #include "telemetry/record/managers.h"
+#include "telemetry/record/quick_bins.h"
 #include "telemetry/record/this_thread.h"
 
 namespace dwell::internal {
@@ -23,11 +25,6 @@ struct OnOtherClock {
   DWELL_INLINE static Tick Now() { return ReadOtherClock(); }
   DWELL_INLINE static std::intptr_t Word(Ticket ticket) { return ~ticket.word(); }
 };
-
-template <typename T>
-DWELL_INLINE T& At(char* base, Offset<T> offset) {
-  return *reinterpret_cast<T*>(base + offset.bytes);
-}
 
 // The thread is marked busy, and has no open event.
 template <typename Clock>
@@ -58,40 +55,6 @@ __attribute__((noinline)) Ticket BeginOffCpuTicks(ProfileManager& profile, Event
   if (this_thread.slot == nullptr) return BeginInFull(profile, type, ready_at, nullptr, nullptr);
   return BeginQuickly<OnOtherClock>(*this_thread.slot, profile, type, ready_at);
 }
-
-// `array[index / kStep - kFirst]`, for an index that is a multiple of kStep. Written in bytes, the
-// constants become part of the load; GCC otherwise spends instructions on them.
-template <std::size_t kStep, std::ptrdiff_t kFirst, typename T>
-DWELL_INLINE const T& Element(const T* array, std::size_t index) {
-  constexpr auto kSize = static_cast<std::ptrdiff_t>(sizeof(T));
-  const std::size_t bytes = kStep > 1 ? index / (kStep / sizeof(T)) : index * sizeof(T);
-  return *reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(array) + bytes -
-                                     kFirst * kSize);
-}
-
-// A value's place in a histogram.
-struct Bin {
-  // False unless the value lies within its cell's extremes, and has a block of bins already.
-  DWELL_INLINE bool Find(char* base, const SharedOffset<Cell>& offset, Tick ticks) {
-    cell = &At(base, offset.Peek());
-    if (!cell->IsWithinExtremes(ticks)) return false;
-    // With a double's bias put back, its exponent picks the block and its mantissa the bin.
-    constexpr std::size_t kBias = 1023;
-    const std::size_t index = TickBins::QuickIndex(ticks) + kBias * kBinsPerBlock;
-    const Offset<BinBlock> block = Element<1, kBias>(cell->blocks, index / kBinsPerBlock).Peek();
-    if (DWELL_UNLIKELY(!block)) return false;
-    count = &At(base, block).counts[index % kBinsPerBlock];
-    return true;
-  }
-
-  DWELL_INLINE void Add(Tick ticks) const {
-    Increment(*count);
-    Increase(cell->total, ticks);
-  }
-
-  Cell* cell = nullptr;
-  std::atomic<std::uint32_t>* count = nullptr;
-};
 
 DWELL_INLINE void AddCounts(OpenEvent& event, CounterTotals& totals) {
   totals.used.store(Peek(totals.used) | event.used_counters, std::memory_order_relaxed);
@@ -151,6 +114,7 @@ DWELL_INLINE void EndQuickly(Ticket ticket) {
   if (DWELL_UNLIKELY(event.used_counters != 0)) AddCounts(event, At(base, half.counters.Peek()));
   half.EndWrite();
   event.first_used = kNoBucket;
+  if (DWELL_UNLIKELY(event.extras != 0)) return FinishExtrasQuickly(event, past.end());
   SetInnermost(0);
 }
 

@@ -59,7 +59,7 @@ DWELL_INLINE void ForEachUsedCounter(std::uint64_t used, const Visit& visit) {
   for (; used != 0; used &= used - 1) visit(static_cast<std::size_t>(std::countr_zero(used)));
 }
 
-// Closes the frame, and makes it ready for the next event.
+// Closes the frame, and makes it ready for the next event, but for its extras.
 inline void ClearFrame(OpenEvent& event) noexcept {
   CloseFrame(event);
   ForEachUsedBucket(event, event.first_used, kNoBucket,
@@ -71,9 +71,15 @@ inline void ClearFrame(OpenEvent& event) noexcept {
   event.charged_ticks.store(0, std::memory_order_relaxed);
 }
 
-// The same for a frame whose thread stopped half way through changing it.
+inline void ClearExtras(OpenEvent& event) noexcept {
+  event.extras = 0;
+  event.more.flow_key.store(0, std::memory_order_relaxed);
+}
+
+// Both, for a frame whose thread stopped half way through changing it.
 inline void ResetFrame(OpenEvent& event) noexcept {
   ClearFrame(event);
+  ClearExtras(event);
   for (BucketSlot& slot : event.buckets) slot.count = 0;
 }
 

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
-#include "telemetry/format/text.h"
+#include "telemetry/record/extras.h"
 #include "telemetry/record/frames.h"
 #include "telemetry/record/gaps.h"
 #include "telemetry/record/managers.h"
+#include "telemetry/record/quick_bins.h"
 #include "telemetry/record/recorder.h"
 #include "telemetry/record/run_services.h"
 #include "telemetry/record/series_writer.h"
 #include "telemetry/record/slotless_events.h"
 #include "telemetry/record/slots.h"
+#include "telemetry/record/suspension.h"
 #include "telemetry/record/this_thread.h"
 
 namespace dwell {
@@ -18,27 +20,6 @@ namespace internal {
 namespace {
 
 using format::HealthCounter;
-
-// Calls step(open) with the thread marked busy, where `open` is its innermost event or null. A
-// signal handler that has interrupted dwell gets no further than this.
-template <typename Step>
-void WhileBusy(const Step& step) {
-  const std::intptr_t word = innermost;
-  if (word == kBusy) return CountReentry();
-  MarkBusy();
-  step(EventOf(word));
-  SetInnermost(word);
-}
-
-bool IsRunning() {
-  const Segment* segment = attachment.segment.load();
-  return segment != nullptr && segment->header().run_number.load() != 0;
-}
-
-bool IsOwn(const OpenEvent& event) {
-  return this_thread.slot != nullptr &&
-         this_thread.segment->FrameOf(*this_thread.slot, event.depth) == &event;
-}
 
 // The order matters: whoever asks for a check first changes what is to be checked.
 void Check(std::size_t resource, OpenEvent* open, Tick now) {
@@ -100,8 +81,8 @@ void AddSpanTo(SeriesId id, SpanType span, Tick began_at, Tick ended_at) {
   if (began_at == kNoTick) return;
   if (ended_at < began_at) return CountLoss(HealthCounter::kClockAnomalies);
   const Segment* segment = this_thread.segment;
-  if (!id.series() || !AddValue(*segment, segment->At(id.series()), kFirstSpanCell + Index(span),
-                                ended_at - began_at)) {
+  if (!id.series() || !AddValues(*segment, segment->At(id.series()),
+                                 {{kFirstSpanCell + Index(span), ended_at - began_at}})) {
     CountLoss(HealthCounter::kUnrecorded);
   }
 }
@@ -116,6 +97,19 @@ Ticket BeginInFull(ProfileManager& profile, EventType type, Tick ready_at, const
   return ticket;
 }
 
+Ticket OpenFrameFor(std::size_t resource, EventType type, OpenEvent*& open) noexcept {
+  const Ticket ticket = OpenEventIn(Managers::At(resource), type, kNoTick, nullptr, open);
+  if (!IsSlotless(ticket)) return ticket;
+  EndSlotless(ticket, kNoTick);
+  return {};
+}
+
+bool AddToSeries(SeriesName name, std::initializer_list<CellValue> values, bool is_slow) noexcept {
+  const Segment segment = *this_thread.segment;
+  Series* series = segment.Find(FindOrAddSeries(segment, *this_thread.slot, name).series());
+  return series != nullptr && AddValues(segment, *series, values, is_slow);
+}
+
 Ticket BeginNested(ProfileManager& profile, EventType type, Tick ready_at,
                    const Tick* began_at) noexcept {
   const std::intptr_t word = innermost;
@@ -124,7 +118,9 @@ Ticket BeginNested(ProfileManager& profile, EventType type, Tick ready_at,
     return {};
   }
   MarkBusy();
-  return BeginInFull(profile, type, ready_at, began_at, EventOf(word));
+  OpenEvent* open = EventOf(word);
+  ParkLeftOpen(open, StackPointerOfCaller(), nullptr);
+  return BeginInFull(profile, type, ready_at, began_at, open);
 }
 
 Ticket BeginAt(ProfileManager& profile, EventType type, Tick ready_at, Tick began_at) noexcept {
@@ -138,26 +134,38 @@ void FinishWrite(OpenEvent& event, SeriesHalf& half, Tick cost_ticks,
     CountLoss(HealthCounter::kUnrecorded);
   half.EndWrite();
   ClearFrame(event);
-  SetInnermost(0);
+  FinishExtrasQuickly(event, event.began_at() + cost_ticks);
 }
 
 void End(Ticket ticket, Tick ended_at) noexcept {
   if (IsSlotless(ticket))
     return WhileBusy([&](OpenEvent* /*open*/) { EndSlotless(ticket, ended_at); });
+  if (IsParked(static_cast<OpenEvent&>(*ticket.frame)) || ticket.frame->seq.load() != ticket.seq) {
+    // Unless it is suspended or was left open, it was abandoned, and counted then.
+    const Ticket resumed = Resume(ticket);
+    if (resumed.frame == nullptr || (resumed.frame == ticket.frame && resumed.seq == ticket.seq))
+      return;
+    ticket = resumed;
+    ended_at = std::max(ended_at, static_cast<OpenEvent&>(*ticket.frame).began_at());
+  }
   auto& event = static_cast<OpenEvent&>(*ticket.frame);
-  if (event.seq.load() != ticket.seq) return;  // It was abandoned, and counted then.
   const std::intptr_t word = innermost;
   if (word == kBusy || !IsOwn(event)) {
     event.orphaned_seq.store(ticket.seq);
     return CountLoss(word == kBusy ? HealthCounter::kReentered : HealthCounter::kAbandoned);
   }
   MarkBusy();
-  for (OpenEvent* open = EventOf(word); open != nullptr && open != &event;) open = Abandon(*open);
+  for (OpenEvent* open = EventOf(word); open != nullptr && open != &event;) {
+    ParkLeftOpen(open, UINTPTR_MAX, nullptr, &event);
+    if (open != &event) open = Abandon(*open);
+  }
 
   const Segment segment = *this_thread.segment;
   ThreadSlot& slot = *this_thread.slot;
   HostThreadServices services(slot);
-  Recorder(segment, slot, kEmbeddedProcess, services).End(event, ended_at);
+  const Tick cursor = event.cursor;
+  const bool is_slow = Recorder(segment, slot, kEmbeddedProcess, services).End(event, ended_at);
+  if (event.extras != 0) FinishExtras(event, std::max(ended_at, cursor), is_slow);
   if (Doorbell& doorbell = segment.header().doorbell; doorbell.has_work.load() != 0)
     doorbell.WakeIfParked(ended_at);
   SetInnermost(WordOf(segment.FrameOf(slot, std::size_t{event.depth} - 1)));
@@ -170,22 +178,6 @@ bool IsOpenHere(Ticket ticket) noexcept {
   }
   return !IsSlotless(ticket) && ticket.frame->Holds(ticket.seq) &&
          IsOwn(static_cast<OpenEvent&>(*ticket.frame));
-}
-
-void AddTag(Ticket ticket, std::string_view key, std::string_view value) noexcept {
-  if (!IsOpenHere(ticket)) return;
-  WhileBusy([&](OpenEvent* /*open*/) {
-    auto& event = static_cast<OpenEvent&>(*ticket.frame);
-    key = format::CutAtCharacter(key, kMaxTagKeyBytes);
-    value = format::CutAtCharacter(value, kMaxTagValueBytes);
-    const std::size_t count = Peek(event.tag_count);
-    SharedTag* tag = std::find_if(event.tags, event.tags + count,
-                                  [key](const SharedTag& old) { return old.Peek().key() == key; });
-    if (tag == std::end(event.tags)) return CountLoss(HealthCounter::kTagsDropped);
-    tag->Store(TagText::Of(key, value));
-    // Pairs with the load in ReadTags.
-    if (tag == event.tags + count) event.tag_count.store(count + 1, std::memory_order_release);
-  });
 }
 
 void AddCost(Ticket ticket, Bucket bucket, Tick ticks, Site site) noexcept {

@@ -18,6 +18,10 @@ Ticket BeginInFull(ProfileManager& profile, EventType type, Tick ready_at, const
 Ticket BeginNested(ProfileManager& profile, EventType type, Tick ready_at,
                    const Tick* began_at) noexcept;
 
+// Opens a frame inside `open`, which then points to it, for an event that is resumed. Empty if it
+// cannot, and that is counted.
+Ticket OpenFrameFor(std::size_t resource, EventType type, OpenEvent*& open) noexcept;
+
 // Takes over from the fast path of End at a value that it cannot add, from `bucket` on.
 void FinishWrite(OpenEvent& event, SeriesHalf& half, Tick cost_ticks,
                  std::uint32_t bucket) noexcept;

@@ -1,5 +1,9 @@
 #include "telemetry/record/managers.h"
 
+#include <algorithm>
+
+#include "dwell/flow.h"
+
 #include "telemetry/record/name_registry.h"
 
 namespace dwell {
@@ -17,10 +21,13 @@ void Managers::Copy(std::size_t index, const SharedSettings::Resource& settings)
   profile.baseline_interval_ticks_.store(settings.baseline_interval_ticks.load(),
                                          std::memory_order_relaxed);
   profile.mode_.store(settings.mode.load());
+  any_resource_is_on.store(std::ranges::any_of(
+      all, [](const ProfileManager& each) { return each.mode() != Mode::kOff; }));
 }
 
 void Managers::TurnAllOff() noexcept {
   for (ProfileManager& profile : all) profile.mode_.store(Mode::kOff);
+  any_resource_is_on.store(false);
 }
 
 }  // namespace internal

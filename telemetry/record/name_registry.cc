@@ -83,6 +83,27 @@ EventType RegisterEvent(std::string_view name) noexcept {
   return EventType{index};
 }
 
+FlowType RegisterFlow(std::string_view name) noexcept {
+  const std::size_t known = registry.names.flows.size();
+  const std::uint8_t index = internal::Register(registry.names.flows, name);
+  if (const auto listener = registry.event_type_listener.load();
+      listener != nullptr && index >= known)
+    listener();
+  return FlowType{index};
+}
+
+KeyType RegisterKey(std::string_view name) noexcept {
+  return KeyType{
+      internal::Register(registry.names.keys, format::CutAtCharacter(name, kMaxTagKeyBytes))};
+}
+
+void ProfileManager::SetName(std::string_view name) noexcept {
+  if (index() < 0) return;
+  const std::uint8_t handle = name.empty() ? 0 : internal::Register(registry.names.resources, name);
+  registry.names.name_of_resource[index()].store(internal::ResourceName{handle});
+  if (internal::attachment.segment.load() != nullptr) internal::ShareNames();
+}
+
 Bucket RegisterBucket(std::string_view name) noexcept {
   return internal::BucketAt(internal::Register(registry.names.buckets, name));
 }

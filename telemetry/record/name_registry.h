@@ -19,7 +19,7 @@ std::uint64_t RefusedNames() noexcept;
 // Brings the attached segment up to date with both of those.
 void ShareNames() noexcept;
 
-// Has `listener` called on the registering thread after each new event type.
+// Has `listener` called on the registering thread after each new type of event or flow.
 void OnNewEventType(void (*listener)()) noexcept;
 
 void UnlockNamesInChild() noexcept;

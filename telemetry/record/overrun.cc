@@ -1,5 +1,7 @@
 #include "telemetry/record/overrun.h"
 
+#include <charconv>
+
 #include <bit>
 
 #include "telemetry/format/text.h"
@@ -39,6 +41,23 @@ class TextSection {
   const TagText tag = shared.Peek();
   use.key = text.Add(tag.key());
   use.value = text.Add(tag.value());
+}
+
+[[gnu::noinline]] void WriteLabel(const EventExtras& more, TextSection& text, BucketUse& use) {
+  for (const auto& [bucket, ticks, label] : more.labels) {
+    if (bucket != static_cast<std::uint32_t>(use.bucket) || ticks != use.max_ticks) continue;
+    char digits[20];
+    const std::uint64_t word = label.words[0];
+    const char* end =
+        label.kind == CostLabel::kSigned
+            ? std::to_chars(digits, std::end(digits), static_cast<std::int64_t>(word)).ptr
+            : std::to_chars(digits, std::end(digits), word).ptr;
+    use.label =
+        text.Add(label.kind == CostLabel::kText
+                     ? std::string_view(reinterpret_cast<const char*>(label.words),
+                                        std::min<std::size_t>(label.size, CostLabel::kMaxBytes))
+                     : std::string_view(digits, end - digits));
+  }
 }
 
 void WriteBucket(std::size_t index, const BucketSlot& slot, ThreadServices& services,
@@ -142,7 +161,9 @@ void Overrun::Lose(std::atomic<std::uint64_t> LossCounts::*count) noexcept {
   ThreadSlot& slot = recorder_.slot_;
   only_late_ = IsOnlyLate(delay_ticks(), past_.cost_ticks, threshold_ticks_);
   if (only_late_) return AddToWave(recorder_.segment_, slot, {event_.ready_at, past_});
-  if (!IsHandedIn(event_, past_)) slot.waves.culprit = past_;
+  const PastEvent run{past_.seq, event_.began_at(), past_.end() - event_.began_at(), past_.id};
+  if (!IsHandedIn(event_, past_) && (!event_.was_suspended() || run.cost_ticks > threshold_ticks_))
+    slot.waves.culprit = run;
   return true;
 }
 
@@ -192,15 +213,17 @@ std::size_t Overrun::Measure(bool slow, Items& items) const noexcept {
                     [&](std::size_t /*index*/, const BucketSlot& slot) {
                       ++buckets;
                       if (slot.line != kLineOfAnAddress)
-                        text_bytes += kMaxFileBytes + kMaxFunctionBytes;
+                        text_bytes += kMaxFileBytes + kMaxFunctionBytes + CostLabel::kMaxBytes;
                     });
   const std::size_t tags = std::min<std::size_t>(Peek(event_.tag_count), kMaxTags);
-  const std::size_t counters = recorder_.services_.CounterCount();
+  // What this thread knows says nothing of an earlier run.
+  const bool knows_thread = !HadLongerRun();
+  const std::size_t counters = knows_thread ? recorder_.services_.CounterCount() : 0;
   const RequestBytes* request = slow ? recorder_.services_.RequestOf(past_) : nullptr;
   const std::size_t wanted[] = {buckets,
                                 static_cast<std::size_t>(std::popcount(event_.used_counters)),
                                 tags,
-                                slow ? kRecentEvents : 0,
+                                slow && knows_thread ? kRecentEvents : 0,
                                 counters,
                                 slow ? counters : 0,
                                 request != nullptr ? request->used_bytes() : 0,
@@ -245,11 +268,38 @@ DWELL_INLINE void Overrun::WriteHead(CaptureHead& head) const noexcept {
   head.after = end_;
 }
 
+[[gnu::noinline]] void Overrun::WriteExtras(CaptureHead& head) const noexcept {
+  const EventExtras& more = event_.more;
+  ForEachUsedCounter(event_.extras & kKeyBits,
+                     [&](std::size_t type) { head.keys[type] = more.keys[type].bits; });
+  if ((event_.extras & kIsStage) != 0) head.stage = more.stage;
+  if ((event_.extras & kIsOffStack) != 0) head.declared_at = more.home.return_address;
+  if (!event_.was_suspended()) return;
+
+  head.was_left_open = more.earlier.was_left_open ? 1 : 0;
+  head.gap = {};
+  head.suspensions = {event_.began_at(), past_.end() - event_.began_at(),
+                      more.earlier.suspended_ticks, more.earlier.buckets};
+  if (!HadLongerRun()) return;
+  const EventRun& run = more.earlier.longest;
+  head.suspensions.run_begin = run.event.begin;
+  head.suspensions.run_ticks = run.event.cost_ticks;
+  head.thread_index = run.thread_index;
+  head.tid = run.tid;
+  head.event.seq = run.event.seq;
+  head.parent_seq = head.earlier.at = kNoTick;
+  head.before = run.before;
+  head.after = run.after;
+  if (run.after.at == kNoTick) head.before.at = kNoTick;
+}
+
 // It goes by `items`, and never by what it reads back, which another process could have changed.
 std::size_t Overrun::Write(const Items& items, char* bytes) const noexcept {
   ThreadServices& services = recorder_.services_;
   auto& head = *reinterpret_cast<CaptureHead*>(bytes);
   WriteHead(head);
+  if (event_.extras != 0) WriteExtras(head);
+  if (items[CaptureHead::kRecent] != 0) services.WriteThreadName(head.thread_name);
   std::copy(std::begin(items), std::end(items), head.items);
   const auto start = [&](CaptureHead::Section section) {
     char* at = bytes + sizeof head;
@@ -265,7 +315,10 @@ std::size_t Overrun::Write(const Items& items, char* bytes) const noexcept {
   std::size_t left = items[CaptureHead::kBuckets];
   ForEachUsedBucket(event_, event_.first_used, kNoBucket,
                     [&](std::size_t index, const BucketSlot& slot) {
-                      if (left > 0) WriteBucket(index, slot, services, text, buckets[--left]);
+                      if (left == 0) return;
+                      WriteBucket(index, slot, services, text, buckets[--left]);
+                      if ((event_.extras & kHasLabels) != 0)
+                        WriteLabel(event_.more, text, buckets[left]);
                     });
   auto* counts = reinterpret_cast<CountUse*>(start(CaptureHead::kCounts));
   std::size_t written = 0;

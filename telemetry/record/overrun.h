@@ -22,7 +22,9 @@ class Overrun {
   // The time of the events nested in it that were slow. One stall is charged to the innermost
   // alone.
   static Tick ChargedTicks(const OpenEvent& event) noexcept {
-    return std::min(Peek(event.charged_ticks) - event.backdated_ticks, event.nested_ticks);
+    const Tick earlier_ticks = event.was_suspended() ? event.more.earlier.charged_ticks : 0;
+    return std::min(earlier_ticks + Peek(event.charged_ticks) - event.backdated_ticks,
+                    event.nested_ticks);
   }
 
   // Hands over whatever records the event needs, or counts their loss. Returns whether it was slow.
@@ -46,6 +48,12 @@ class Overrun {
   // Returns the size that it came to.
   std::size_t Write(const Items& items, char* bytes) const noexcept;
   void WriteHead(CaptureHead& head) const noexcept;
+  void WriteExtras(CaptureHead& head) const noexcept;
+  // Whether it was suspended, and ran for longer before than since.
+  bool HadLongerRun() const noexcept {
+    return event_.was_suspended() &&
+           event_.more.earlier.longest.event.cost_ticks > past_.end() - event_.began_at();
+  }
 
   Recorder& recorder_;
   OpenEvent& event_;

@@ -74,12 +74,13 @@ void Recorder::Adopt(const Reading& reading, OpenEvent* open, bool usual) noexce
   own.slow_events = slow_events;
 }
 
-void Recorder::End(OpenEvent& event, Tick ended_at) noexcept {
+bool Recorder::End(OpenEvent& event, Tick ended_at) noexcept {
   if (ended_at < event.cursor) {
     Count(HealthCounter::kClockAnomalies);
     ended_at = event.cursor;
   }
-  const PastEvent past{Peek(event.seq), event.began_at(), ended_at - event.began_at(), event.id()};
+  const PastEvent past{Peek(event.seq), event.first_began_at(), ended_at - event.first_began_at(),
+                       event.id()};
   const Tick since = event.ready_at != kNoTick ? event.ready_at : past.begin;
   const bool slow =
       ended_at - since >= Peek(header().settings.resources[past.id.resource()].trigger_ticks) &&
@@ -87,13 +88,16 @@ void Recorder::End(OpenEvent& event, Tick ended_at) noexcept {
       Overrun(*this, event, past).Capture();
   // An event that was handed in kept this thread from nothing.
   const bool ran_here = !Overrun::IsHandedIn(event, past);
-  Remember(segment_.HistoryOf(slot_, past.seq), ran_here ? past : PastEvent{});
+  const Tick run_ticks = ended_at - event.began_at();
+  Remember(segment_.HistoryOf(slot_, past.seq),
+           ran_here ? PastEvent{past.seq, event.began_at(), run_ticks, past.id} : PastEvent{});
   if (event.depth == 0) {
     slot_.full_path_ended_at = ended_at;
-    if (slot_.gaps.latest_seq() == past.seq) slot_.gaps.Keep(past);
+    if (slot_.gaps.latest_seq() == past.seq && !event.was_suspended()) slot_.gaps.Keep(past);
   }
   const bool took_blame = slow && past.cost_ticks > header().settings.ThresholdTicks(past.id);
-  const Tick charged_ticks = took_blame ? past.cost_ticks : Overrun::ChargedTicks(event);
+  const Tick charged_ticks =
+      took_blame ? run_ticks : std::min(Overrun::ChargedTicks(event), run_ticks);
 
   bool measured = false;
   if (past.id.series()) {
@@ -107,11 +111,12 @@ void Recorder::End(OpenEvent& event, Tick ended_at) noexcept {
 
   ClearFrame(event);
   if (OpenEvent* parent = ParentOf(event)) {
-    parent->cursor += past.cost_ticks;
-    parent->nested_ticks += past.cost_ticks;
+    parent->cursor += run_ticks;
+    parent->nested_ticks += run_ticks;
     Increase(parent->charged_ticks, charged_ticks);
     parent->trigger_at = 0;
   }
+  return slow;
 }
 
 }  // namespace dwell::internal

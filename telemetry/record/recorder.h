@@ -20,8 +20,12 @@ class Recorder {
   // `open` is its innermost open event, or null.
   void Check(std::size_t resource, OpenEvent* open, bool woke_scanner) noexcept;
 
-  // Measures the event and closes its frame. It must be the innermost.
-  void End(OpenEvent& event, Tick ended_at) noexcept;
+  // Measures the event and closes its frame. It must be the innermost. Returns whether it was slow.
+  bool End(OpenEvent& event, Tick ended_at) noexcept;
+
+  // For the innermost event, as it is suspended. Unless `is_known`, it may have stopped running
+  // earlier. It is in suspension.cc, which the shim does without.
+  void EndRun(OpenEvent& event, Tick ended_at, bool is_known) noexcept;
 
  private:
   friend class Overrun;

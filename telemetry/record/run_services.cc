@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -33,7 +34,10 @@ RunServices::RunServices(const Setup& setup) : setup_(setup) {
 
 RunServices::~RunServices() { DWELL_ASSERT(attachment.services.load() != this); }
 
-void RunServices::Lend() { attachment.services.store(this); }
+void RunServices::Lend() {
+  attachment.oldest_stamp.store(setup_.oldest_stamp);
+  attachment.services.store(this);
+}
 
 bool RunServices::Recall(std::chrono::steady_clock::time_point deadline) {
   attachment.services.store(nullptr);
@@ -159,6 +163,11 @@ void HostThreadServices::WriteUsual(Reading& usual, PmuCount* counts) noexcept {
   if (own == nullptr) return;
   usual = own->usual.Total();
   for (std::size_t i = 0; i < CounterCount(); ++i) counts[i] = ToCount(own->usual.CountOf(i));
+}
+
+// Now, since the thread may have ended by the time that the observer could ask.
+void HostThreadServices::WriteThreadName(char (&name)[16]) noexcept {
+  if (Run() != nullptr) prctl(PR_GET_NAME, name);
 }
 
 // The kernel copies text from anywhere but the program, since it fails where a plain read of an

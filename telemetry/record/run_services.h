@@ -87,6 +87,7 @@ class HostThreadServices final : public ThreadServices {
   void AdoptCounters(const Reading& from, const Reading& to, bool usual) noexcept override;
   void WriteCounters(const OpenEvent& event, bool kept, PmuCount* counts) noexcept override;
   void WriteUsual(Reading& usual, PmuCount* counts) noexcept override;
+  void WriteThreadName(char (&name)[16]) noexcept override;
   std::string_view TextAt(std::uintptr_t address) noexcept override;
   bool IsForeignStamp(Tick ready_at, Tick delay_ticks) noexcept override;
 

@@ -78,7 +78,7 @@ bool AddEvent(Segment segment, SeriesHalf& half, OpenEvent& event, Tick cost_tic
       visit(kFirstBucketCell + index, slot.total_ticks);
     });
     visit(kCostCell, cost_ticks);
-    if (event.ready_at != kNoTick) visit(kDelayCell, event.began_at() - event.ready_at);
+    if (event.ready_at != kNoTick) visit(kDelayCell, event.first_began_at() - event.ready_at);
   };
 
   bool fits = event.used_counters == 0 || writer.MakeRoomForCounters();
@@ -96,12 +96,16 @@ bool AddEvent(Segment segment, SeriesHalf& half, OpenEvent& event, Tick cost_tic
   return true;
 }
 
-bool AddValue(Segment segment, Series& series, std::size_t cell, Tick ticks) noexcept {
+bool AddValues(Segment segment, Series& series, std::initializer_list<CellValue> values,
+               bool is_slow) noexcept {
   SeriesHalf& half = segment.At(series.writable.Peek());
   const HalfWriter writer(segment, half);
-  if (!writer.MakeRoom(cell, ticks)) return false;
+  for (const auto& [cell, ticks] : values) {
+    if (!writer.MakeRoom(cell, ticks)) return false;
+  }
   half.BeginWrite();
-  writer.Add(cell, ticks);
+  for (const auto& [cell, ticks] : values) writer.Add(cell, ticks);
+  if (is_slow) Increase(half.slow, 1);
   half.EndWrite();
   return true;
 }

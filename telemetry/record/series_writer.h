@@ -13,8 +13,15 @@ namespace dwell::internal {
 [[nodiscard]] bool AddEvent(Segment segment, SeriesHalf& half, OpenEvent& event, Tick cost_ticks,
                             std::uint32_t bucket) noexcept;
 
+struct CellValue {
+  std::size_t cell;
+  Tick ticks;
+};
+
 // One whole write.
-[[nodiscard]] bool AddValue(Segment segment, Series& series, std::size_t cell, Tick ticks) noexcept;
+[[nodiscard]] bool AddValues(Segment segment, Series& series,
+                             std::initializer_list<CellValue> values,
+                             bool is_slow = false) noexcept;
 
 // Takes the memory, and the page faults, that ordinary values of this cell would.
 void PrepareCell(Segment segment, Series& series, std::size_t cell) noexcept;

@@ -51,6 +51,7 @@ ThreadSlot* ClaimSlot(Segment segment, std::size_t process, int tid) noexcept {
   ResetFrame(slot->outermost);  // Its last process may have died in an event.
   slot->run_number = 0;
   slot->checked_at.store(ThreadSlot::kLongAgo);
+  slot->first_seq.store(Peek(slot->last_seq) + 1);
   slot->generation.fetch_add(1);
   slot->tid.store(tid);
   return slot;
@@ -64,19 +65,23 @@ void ReleaseSlot(ThreadSlot& slot, std::size_t process) noexcept {
 SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, std::size_t resource,
                          EventType type) noexcept {
   DWELL_ASSERT(resource < kMaxResources);
-  Offset<SeriesRow>& row = slot.rows[resource];
-  if (!row) row = segment.Allocate<SeriesRow>(Use::kStatistics);
-  if (!row) return SeriesId::Of(resource, type, {});
+  return FindOrAddSeries(segment, slot, {SeriesKind::kEvent, resource, Index(type)});
+}
 
-  Offset<Series>& offset = segment.At(row).series[Index(type)];
+SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, SeriesName name) noexcept {
+  Offset<SeriesRow>& row = slot.RowOf(name);
+  if (!row) row = segment.Allocate<SeriesRow>(Use::kStatistics);
+  if (!row) return SeriesId::Of(name, {});
+
+  Offset<Series>& offset = segment.At(row).series[name.column];
   if (!offset && (offset = segment.Allocate<Series>(Use::kStatistics))) {
     Series& series = segment.At(offset);
-    series.id = SeriesId::Of(resource, type, offset);
+    series.id = SeriesId::Of(name, offset);
     series.writable.Publish(segment.OffsetOf(series.halves[0]));
     series.next.Publish(slot.first_series.Peek());
     slot.first_series.Publish(offset);
   }
-  return SeriesId::Of(resource, type, offset);
+  return SeriesId::Of(name, offset);
 }
 
 OpenEvent* FindOrAddFrame(Segment segment, ThreadSlot& slot, std::size_t depth) noexcept {

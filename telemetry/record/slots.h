@@ -16,6 +16,7 @@ ThreadSlot* ClaimSlot(Segment segment, std::size_t process, int tid) noexcept;
 void ReleaseSlot(ThreadSlot& slot, std::size_t process) noexcept;
 
 // Past the memory limit, the result has no series.
+SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, SeriesName name) noexcept;
 SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, std::size_t resource,
                          EventType type) noexcept;
 // Null past the memory limit.

@@ -4,9 +4,11 @@
 
 #include <new>
 
+#include "telemetry/record/extras.h"
 #include "telemetry/record/frames.h"
 #include "telemetry/record/run_services.h"
 #include "telemetry/record/slots.h"
+#include "telemetry/record/suspension.h"
 
 namespace dwell::internal {
 
@@ -22,6 +24,7 @@ constexpr unsigned kEventsBetweenRequests = 1000;
 pthread_key_t exit_key;
 
 void LeaveSlot() {
+  DropLeftOpen();
   if (this_thread.segment == attachment.segment.load()) {
     if (const BorrowedServices services; services) services->CloseOwnCounters(*this_thread.slot);
   }
@@ -68,6 +71,8 @@ bool EnsureSlot(bool open) noexcept {
 OpenEvent* Abandon(OpenEvent& event) noexcept {
   // If another thread ended it, that one has counted it.
   if (event.orphaned_seq.load() != event.seq.load()) CountLoss(format::HealthCounter::kAbandoned);
+  if ((event.extras & kIsStage) != 0) NoteStageEnd(event, std::max(Now(), event.began_at()));
+  ClearExtras(event);
   ClearFrame(event);
   return this_thread.segment->FrameOf(*this_thread.slot, std::size_t{event.depth} - 1);
 }

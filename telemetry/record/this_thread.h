@@ -20,7 +20,8 @@ inline constexpr std::size_t kEmbeddedProcess = 0;
 struct Attachment {
   std::atomic<const Segment*> segment{nullptr};  // It stays after Stop, and is never unmapped.
   std::atomic<RunServices*> services{nullptr};   // Null between runs.
-  std::atomic<int> borrowers{0};                 // The threads that may be using `services`.
+  std::atomic<Tick> oldest_stamp{0};  // An earlier one is from the clock that Start replaced.
+  std::atomic<int> borrowers{0};      // The threads that may be using `services`.
 };
 extern Attachment attachment;
 
@@ -43,6 +44,32 @@ inline OpenEvent* EventOf(std::intptr_t word) noexcept {
 inline std::intptr_t WordOf(OpenEvent* event) noexcept {
   const auto word = reinterpret_cast<std::intptr_t>(static_cast<Frame*>(event));
   return event == nullptr || this_thread.slot_on_cpu_ticks != nullptr ? word : ~word;
+}
+
+// Calls step(open) with the thread marked busy, where `open` is its innermost event or null. A
+// signal handler that has interrupted dwell gets no further than this.
+template <typename Step>
+DWELL_INLINE void WhileBusy(const Step& step) {
+  const std::intptr_t word = innermost;
+  if (DWELL_UNLIKELY(word == kBusy)) return CountReentry();
+  MarkBusy();
+  step(EventOf(word));
+  SetInnermost(word);
+}
+
+inline bool IsRunning() noexcept {
+  const Segment* segment = attachment.segment.load();
+  return segment != nullptr && segment->header().run_number.load() != 0;
+}
+
+inline bool IsOwn(const OpenEvent& event) noexcept {
+  return this_thread.slot != nullptr &&
+         this_thread.segment->FrameOf(*this_thread.slot, event.depth) == &event;
+}
+
+// Of the function that this is inlined into, as it was before the call.
+DWELL_INLINE std::uintptr_t StackPointerOfCaller() noexcept {
+  return reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa());
 }
 
 // Gives the thread a slot in the attached segment, unless it has one. False past the limits. A

@@ -36,6 +36,8 @@ class ThreadServices {
                              PmuCount* /*counts*/) noexcept {}
   virtual void WriteUsual(Reading& /*usual*/, PmuCount* /*counts*/) noexcept {}
 
+  virtual void WriteThreadName(char (&/*name*/)[16]) noexcept {}
+
   // For a slow turn of the shim's.
   virtual const RequestBytes* RequestOf(const PastEvent& /*turn*/) noexcept { return nullptr; }
   virtual Readiness ReadinessOfTurn() noexcept { return {}; }

@@ -121,7 +121,9 @@ void ExplainMissingStack(const SlowEvent& slow, format::Gathered& fields) {
     fields.stacks_missing = format::NameOf(format::Obstacle::kMemoryMapLock);
   } else if (!fields.stacks) {
     fields.stacks_missing =
-        is_own || slow.diagnosis.verdict == Verdict::kUnknown ? "not_seen" : "not_running";
+        is_own || (slow.diagnosis.verdict == Verdict::kUnknown && !slow.capture.was_suspended())
+            ? "not_seen"
+            : "not_running";
   }
 }
 

@@ -23,6 +23,7 @@ Interference Between(Tick from, Tick to, std::size_t process, const ReportContex
 
 Circumstances CircumstancesOf(const Capture& capture, const Measurement& measurement,
                               const ReportContext& context) {
+  if (capture.was_suspended()) return CircumstancesOf(capture.OfLongestRun(), measurement, context);
   const CaptureHead& head = capture.head();
   const PastEvent& event = head.event;
   Circumstances around{.in_cost = Between(event.begin, event.end(), head.process, context)};

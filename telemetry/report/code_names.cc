@@ -145,6 +145,18 @@ CodePath CodeNames::PathOf(const std::map<Stack, std::uint64_t>& samples) {
   return path;
 }
 
+std::optional<bool> CodeNames::IsCalledIn(std::uint64_t address, const Stack& stack) const {
+  const auto start_of = [this](std::uint64_t within) -> std::uint64_t {
+    const ModuleMap::Module* module = modules_->Find(within);
+    const std::uint64_t start = module != nullptr && module->file != nullptr
+                                    ? module->file->FunctionAt(within - 1 - module->bias).start
+                                    : 0;
+    return start != 0 ? start + module->bias : 0;
+  };
+  if (stack.empty() || start_of(address) == 0) return std::nullopt;
+  return std::ranges::count(stack, start_of(address), start_of) > 0;
+}
+
 CodePath CodeNames::PathOfCaller(std::uint64_t address) {
   const CodePath path = PathAmong({{{address}, 1}}, Owner::kLibrary);
   return path.empty() ? PathAmong({{{address}, 1}}, Owner::kRuntime) : path;

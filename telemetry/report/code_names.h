@@ -31,6 +31,9 @@ class CodeNames {
   // For one address within a call. It may be in any code.
   CodePath PathOfCaller(std::uint64_t address);
 
+  // Whether the function that holds this address is one of the stack's. Empty if that is unknown.
+  std::optional<bool> IsCalledIn(std::uint64_t address, const Stack& stack) const;
+
  private:
   // How much a frame tells the host's authors.
   enum class Owner : std::uint8_t { kRuntime, kLibrary, kHost };

@@ -10,7 +10,7 @@
 namespace dwell::internal {
 namespace {
 
-void FillThread(const Accounting& time, bool is_handed_in, format::ProfileRecord& record) {
+void FillThread(const Accounting& time, const CaptureHead& head, format::ProfileRecord& record) {
   const auto part = [](const std::optional<Accounting::Part>& value) {
     return value ? std::optional<format::Us>(value->us) : std::nullopt;
   };
@@ -28,7 +28,9 @@ void FillThread(const Accounting& time, bool is_handed_in, format::ProfileRecord
                    .voluntary_switches = count(Usage::kVoluntarySwitches),
                    .involuntary_switches = count(Usage::kInvoluntarySwitches)};
   if (!time.window_us) {
-    record.thread_missing = is_handed_in ? "handed_in" : "not_read";
+    record.thread_missing = head.was_left_open != 0  ? "left_open"
+                            : head.is_handed_in != 0 ? "handed_in"
+                                                     : "not_read";
   } else if (!time.cpu || !time.runqueue) {
     record.thread_missing = time.cpu ? "no_schedstat" : "no_cpu_clock";
   }
@@ -39,7 +41,8 @@ format::RankedCause RankedCauseOf(const PlacedCause& cause, const Blame& blame,
   // In the orders of their enums.
   constexpr std::string_view kPlaces[] = {"", "", format::kInNoBucket, format::kInNestedEvents,
                                           format::kInDelay};
-  constexpr std::string_view kDetails[] = {"", "huge_pages", "from_disk", "steal", "interrupts"};
+  constexpr std::string_view kDetails[] = {"",      "huge_pages", "from_disk",
+                                           "steal", "interrupts", format::kSuspended};
   const Place& place = cause.place;
   return {
       cause.verdict,
@@ -63,8 +66,24 @@ std::string ReadableLine(std::string_view kind, const format::EventOrigin& event
   std::string text =
       fmt::format("{} {} #{} (resource {}", kind, event.event,
                   format::EventIdText(event.run, event.thread_index, event.seq), event.resource);
+  if (!event.resource_name.empty()) text += fmt::format(" \"{}\"", event.resource_name);
+  if (!event.thread_name.empty()) text += fmt::format(", thread \"{}\"", event.thread_name);
   for (const auto& [key, value] : tags) text += fmt::format(", {}={}", key, value);
   return fmt::format("{}): {}", text, why);
+}
+
+std::list<std::string> AddKeys(const CaptureHead& head, RunState& state,
+                               format::ProfileRecord& record) {
+  std::list<std::string> texts;
+  for (const std::uint16_t bits : head.keys) {
+    const KeyId key{bits};
+    std::string name = key ? state.statistics.NameOf(key) : "";
+    if (name.empty()) continue;
+    const std::string_view type = state.names.Of(static_cast<KeyType>(key.type()));
+    std::erase_if(record.tags, [type](const auto& tag) { return tag.first == type; });
+    record.tags.emplace_back(type, texts.emplace_back(std::move(name)));
+  }
+  return texts;
 }
 
 format::OtherEvent EventRecords::Other(const PastEvent& past) const {
@@ -81,6 +100,7 @@ void EventRecords::FillParts(const Capture& capture, format::ProfileRecord& reco
     format::BucketTime time{.count = use.count,
                             .total_us = clock_.Us(use.total_ticks),
                             .max_us = clock_.Us(use.max_ticks)};
+    time.label = capture.Text(use.label);
     time.file = capture.Text(use.file);
     if (!time.file.empty()) {
       time.line = use.line;
@@ -90,6 +110,8 @@ void EventRecords::FillParts(const Capture& capture, format::ProfileRecord& reco
   }
   record.nested_us = clock_.Us(capture.head().nested_ticks);
   record.other_us = clock_.Us(capture.head().other_ticks);
+  if (const Suspensions& suspensions = capture.head().suspensions; suspensions.buckets != 0)
+    record.suspended_us = clock_.Us(suspensions.suspended_ticks);
   for (const CountUse& use : capture.counts())
     record.counts.emplace_back(names_.Of(use.counter), use.amount);
   for (const TagUse& tag : capture.tags())
@@ -137,6 +159,7 @@ void EventRecords::FillEvent(const format::RunIdentity& run, const DiagnosedEven
   record.thread_index = head.thread_index;
   record.seq = head.event.seq;
   record.resource = head.event.id.resource();
+  record.resource_name = names_.OfResource(record.resource);
   record.event = names_.Of(head.event.id.type());
   record.begin_us = clock_.MonotonicUs(head.event.begin);
   record.threshold_us = clock_.Us(head.threshold_ticks);
@@ -145,7 +168,7 @@ void EventRecords::FillEvent(const format::RunIdentity& run, const DiagnosedEven
   if (head.ready_at != kNoTick) record.delay_us = clock_.Us(head.delay_ticks());
   record.cost_us = clock_.Us(head.event.cost_ticks);
   FillParts(event.capture, record);
-  FillThread(event.measurement.cost, head.is_handed_in != 0, record);
+  FillThread(event.measurement.cost, head, record);
   FillCounters(event.measurement, record);
   record.verdict = event.diagnosis.verdict;
   if (event.diagnosis.worst_bucket)
@@ -211,6 +234,7 @@ format::StuckRecord EventRecords::Stuck(const format::RunIdentity& run,
   record.thread_index = event.thread_index;
   record.seq = event.seq;
   record.resource = event.id.resource();
+  record.resource_name = names_.OfResource(record.resource);
   record.event = names_.Of(event.id.type());
   record.begin_us = clock_.MonotonicUs(event.begin);
   record.threshold_us = clock_.Us(event.threshold_ticks);

@@ -8,6 +8,7 @@
 #include "telemetry/format/event_records.h"
 #include "telemetry/report/code_names.h"
 #include "telemetry/report/record_clock.h"
+#include "telemetry/state/run_state.h"
 
 namespace dwell::internal {
 
@@ -36,6 +37,10 @@ class EventRecords {
   const CounterSetup& counter_setup_;
   const std::vector<CounterSetup::Counter> counters_;
 };
+
+// Adds the event's keys to its tags. Returns the text that those refer to.
+[[nodiscard]] std::list<std::string> AddKeys(const CaptureHead& head, RunState& state,
+                                             format::ProfileRecord& record);
 
 // "slow put #9f3c51d2:2:912004 (resource 0, topic=a): ...". `dwell show --id` takes that id.
 std::string ReadableLine(std::string_view kind, const format::EventOrigin& event,

@@ -75,6 +75,7 @@ void LossReporter::WriteLoss(const LossCounter::Entry& entry) {
     format::LossRecord record;
     context_.clock.Stamp(record, entry.process->run_identity(), Now());
     record.resource = entry.id.resource();
+    record.resource_name = context_.state.names.OfResource(record.resource);
     record.event = context_.state.names.Of(entry.id.type());
     record.suppressed = entry.loss.suppressed;
     record.dropped = entry.loss.dropped;

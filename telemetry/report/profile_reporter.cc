@@ -113,7 +113,9 @@ void ProfileReporter::Add() {
       Diagnose(loaded_, measurement.cost, CircumstancesOf(loaded_, measurement, context_), rate),
       DelayCauseOf(head.lateness.cause)};
   if (!lines_.empty()) lines_ += '\n';
-  format::RecordWriter(lines_).Line(records_.Profile(receipt_->process->run_identity(), event));
+  format::ProfileRecord record = records_.Profile(receipt_->process->run_identity(), event);
+  const std::list<std::string> keys = AddKeys(head, context_.state, record);
+  format::RecordWriter(lines_).Line(record);
   if (lines_.size() >= batch_bytes_) Flush();
 }
 

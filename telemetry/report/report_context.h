@@ -7,6 +7,7 @@
 #include "telemetry/report/loss_counter.h"
 #include "telemetry/report/record_clock.h"
 #include "telemetry/sink/log_writer.h"
+#include "telemetry/sink/slow_hook.h"
 
 namespace dwell::internal {
 
@@ -52,6 +53,7 @@ struct ReportContext {
   Gatherer& gatherer;
   LossCounter& losses;
   LogWriter& log;
+  SlowHook& hook;
   RecordClock clock;
 };
 

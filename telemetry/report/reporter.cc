@@ -14,6 +14,7 @@ using format::HealthCounter;
 
 constexpr std::int64_t kLossIntervalNs = 500'000'000;
 constexpr std::int64_t kCollectionIntervalNs = 10'000'000'000;
+constexpr std::int64_t kKeyIntervalNs = 500'000'000;
 constexpr std::int64_t kRetryNs = 10'000'000;
 constexpr int kNoteBurst = 256;
 constexpr int kNotesPerSecond = 20;
@@ -33,6 +34,7 @@ Reporter::Reporter(const ReportContext& context)
     : context_(context),
       stuck_(context_),
       slow_(context_),
+      flows_(context_, slow_.stalls()),
       backlogs_(context_),
       profile_(context_),
       losses_(context_, slow_.runqueue_waves()),
@@ -70,6 +72,7 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
   Attempt([&] { TakeNotes(); });
   Attempt([&] { by(stuck_.Round(progress, now_ns).value_or(INT64_MAX)); });
   Attempt([&] { by(slow_.Round(progress, now_ns).value_or(INT64_MAX)); });
+  Attempt([&] { by(flows_.Round(progress, now_ns).value_or(INT64_MAX)); });
   Attempt([&] { by(backlogs_.Round() ? now_ns + kRetryNs : INT64_MAX); });
   Attempt([&] { losses_.Collect(); });
   Attempt([&] {
@@ -91,9 +94,15 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
       summary_due_ns_ = now_ns + context_.setup.options.log.summary_interval.count();
     });
   }
-  if (losses_.has_news() && now_ns >= losses_due_ns_ && log_has_room) {
+  const auto has_losses = [this] { return losses_.has_news() || flows_.has_losses(); };
+  if (has_losses() && now_ns >= losses_due_ns_ && log_has_room) {
     Attempt([&] { losses_.Write(); });
+    Attempt([&] { flows_.WriteLosses(); });
     losses_due_ns_ = now_ns + kLossIntervalNs;
+  }
+  if (now_ns >= keys_due_ns_) {
+    keys_due_ns_ = now_ns + kKeyIntervalNs;
+    Attempt([&] { by(context_.state.statistics.FreeKeySlots() ? keys_due_ns_ : INT64_MAX); });
   }
   if (now_ns >= collection_due_ns_) {
     Attempt([&] { context_.state.statistics.Collect(); });
@@ -102,7 +111,7 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
 
   by(std::max(summary_due_ns_, now_ns + (log_has_room && !failed_ ? 0 : kRetryNs)));
   by(collection_due_ns_);
-  if (losses_.has_news()) by(std::max(losses_due_ns_, now_ns + kRetryNs));
+  if (has_losses()) by(std::max(losses_due_ns_, now_ns + kRetryNs));
   if (failed_) by(now_ns + kRetryNs);
   return std::chrono::nanoseconds(next_ns - now_ns);
 }
@@ -121,6 +130,8 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline, int stoppi
     slow_.Round({}, now_ns);
     slow_.ReleaseWaiting(nullptr);
     slow_.Round({}, now_ns);
+    flows_.Round({}, now_ns);
+    flows_.ReleaseWaiting();
   })) {
   }
   Attempt([&] { backlogs_.Finish(nullptr); });
@@ -143,6 +154,7 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline, int stoppi
     });
   }
   AttemptTwice([&] { losses_.Write(); });
+  AttemptTwice([&] { flows_.WriteLosses(); });
   AttemptTwice([&] { TellOfLimit(); });
   AttemptTwice([&] {
     for (const auto& process : context_.state.processes.All()) {
@@ -154,14 +166,20 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline, int stoppi
 
   // Only the end of a run can show that a threshold was set for nothing.
   Attempt([&] {
-    auto unused = context_.state.settings.Current().event_thresholds;
-    for (std::size_t type = 0; type < context_.state.names.event_types(); ++type) {
-      unused.erase(absl::AsciiStrToLower(
-          std::string(context_.state.names.Of(static_cast<EventType>(type)))));
-    }
-    for (const auto& [name, threshold] : unused) {
-      context_.Say(fmt::format(
-          "a threshold was set for the event type \"{}\", which was never registered", name));
+    ModesAndThresholds unused = context_.state.settings.Current();
+    const Names& names = context_.state.names;
+    const auto folded = [&names](auto type) {
+      return absl::AsciiStrToLower(std::string(names.Of(type)));
+    };
+    for (std::size_t type = 0; type < names.event_types(); ++type)
+      unused.event_thresholds.erase(folded(static_cast<EventType>(type)));
+    for (std::size_t type = 0; type < names.flow_types(); ++type)
+      unused.flow_thresholds.erase(folded(static_cast<FlowType>(type)));
+    for (const auto& [kind, thresholds] :
+         {std::pair("event", &unused.event_thresholds), {"flow", &unused.flow_thresholds}}) {
+      for (const auto& [name, threshold] : *thresholds)
+        context_.Say(fmt::format(
+            "a threshold was set for the {} type \"{}\", which was never registered", kind, name));
     }
   });
 }
@@ -267,6 +285,7 @@ void Reporter::WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bo
                                                       summary, began, now)));
     });
   }
+  Attempt([&] { flows_.WriteSummaries(began, now, last); });
 }
 
 // Those that wait for the rate limit are let through: one process's, or with null all.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "telemetry/report/backlog_reporter.h"
+#include "telemetry/report/flow_reporter.h"
 #include "telemetry/report/loss_reporter.h"
 #include "telemetry/report/profile_reporter.h"
 #include "telemetry/report/slow_reporter.h"
@@ -72,6 +73,7 @@ class Reporter {
   ReportContext context_;
   StuckReporter stuck_;
   SlowReporter slow_;
+  FlowReporter flows_;
   BacklogReporter backlogs_;
   ProfileReporter profile_;
   LossReporter losses_;
@@ -84,6 +86,7 @@ class Reporter {
   std::int64_t summary_due_ns_;
   std::int64_t losses_due_ns_ = 0;
   std::int64_t collection_due_ns_ = 0;
+  std::int64_t keys_due_ns_ = 0;
 
   Mutex mutex_;
   std::vector<Task> tasks_ DWELL_GUARDED_BY(mutex_);

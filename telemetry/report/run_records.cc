@@ -32,6 +32,15 @@ double ToFiveDigits(double value) {
   return digits >= 0 ? std::round(value * unit) / unit : std::round(value / unit) * unit;
 }
 
+format::CounterState StateOf(const CounterSetup::Counter& counter) {
+  const pmu::CounterPlan::Entry* entry = counter.entry;
+  if (entry == nullptr || entry->missing == pmu::Missing::kNone)
+    return {.works = true, .user_only = entry != nullptr && entry->user_only};
+  return {.works = false, .missing = pmu::MissingName(entry->missing), .why = entry->why};
+}
+
+}  // namespace
+
 format::Figures FiguresOf(const Distribution& distribution, bool with_bins) {
   format::Figures figures{.count = distribution.count,
                           .total_us = distribution.total_us,
@@ -49,15 +58,6 @@ format::Figures FiguresOf(const Distribution& distribution, bool with_bins) {
   return figures;
 }
 
-format::CounterState StateOf(const CounterSetup::Counter& counter) {
-  const pmu::CounterPlan::Entry* entry = counter.entry;
-  if (entry == nullptr || entry->missing == pmu::Missing::kNone)
-    return {.works = true, .user_only = entry != nullptr && entry->user_only};
-  return {.works = false, .missing = pmu::MissingName(entry->missing), .why = entry->why};
-}
-
-}  // namespace
-
 format::Settings SettingsOf(const ModesAndThresholds& settings) {
   format::Settings fields;
   fields.mode = format::NameOf(settings.mode, format::kModeNames);
@@ -70,6 +70,8 @@ format::Settings SettingsOf(const ModesAndThresholds& settings) {
   }
   for (const auto& [name, threshold] : settings.event_thresholds)
     fields.events.push_back({name, {"", format::InUs(threshold)}});
+  for (const auto& [name, threshold] : settings.flow_thresholds)
+    fields.flows.push_back({name, {"", format::InUs(threshold)}});
   return fields;
 }
 
@@ -118,6 +120,7 @@ format::SummaryRecord SummaryOf(const RecordClock& clock, const format::RunIdent
   format::SummaryRecord record;
   clock.Stamp(record, run, to);
   record.resource = summary.lifetime.resource;
+  record.resource_name = summary.lifetime.resource_name;
   record.event = summary.lifetime.event;
   record.lifetime = FiguresOf(summary.lifetime, /*with_bins=*/false);
   record.interval = {FiguresOf(summary.interval, /*with_bins=*/true), clock.Utc(from),

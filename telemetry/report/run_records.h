@@ -14,6 +14,7 @@
 namespace dwell::internal {
 
 format::Settings SettingsOf(const ModesAndThresholds& settings);
+format::Figures FiguresOf(const Distribution& distribution, bool with_bins);
 format::SeriesFigures FiguresOf(const EventStats& stats, bool with_bins);
 
 std::string HeaderLine(const RunSetup& setup, RunState& state, const WatchedProcess& process);

@@ -6,6 +6,8 @@
 #include "telemetry/report/cause_blame.h"
 #include "telemetry/report/circumstances.h"
 #include "telemetry/report/event_metrics.h"
+#include "telemetry/report/hook_records.h"
+#include "telemetry/report/thread_names.h"
 
 namespace dwell::internal {
 namespace {
@@ -14,6 +16,18 @@ using format::DelayCause;
 
 // Past this many, records stop waiting for their evidence.
 constexpr std::size_t kMaxPending = 256;
+
+// With no other event to show it, a coroutine that has left its event open shows in its thread's
+// wait: the thread is back in its loop, and the coroutine is not on its stack.
+bool WasLeftOpen(const CaptureHead& head, const SeenWait* seen, const WatchedProcess& process) {
+  if (head.declared_at == 0 || seen == nullptr) return false;
+  const CodeNames code(process.target(), process.target().Modules());
+  const std::optional<bool> is_running = code.IsCalledIn(head.declared_at, seen->stack);
+  const std::string& call = seen->wait.syscall;
+  const bool is_loops_wait = call.find("poll") != call.npos || call.find("select") != call.npos ||
+                             call == "io_uring_enter";
+  return is_running ? !*is_running && (is_loops_wait || seen->wait.IsWaitForWork()) : is_loops_wait;
+}
 
 }  // namespace
 
@@ -133,13 +147,17 @@ void SlowReporter::Admit(std::optional<Hold> hold, std::int64_t now_ns) {
   SlowEventReceipt receipt(context_.losses, std::move(process), head.event.id);
   const bool leads_wave = head.only_late() && head.lateness.first_seq == head.event.seq;
   const Tick at_most_ticks = head.event.cost_ticks + (head.gap.to - head.gap.from);
-  if (!leads_wave && !limiter_.WouldAccept(at_most_ticks)) return receipt.Suppressed();
+  if (!leads_wave && !limiter_.WouldAccept(at_most_ticks)) {
+    stalls_.Add(head, 0);
+    return receipt.Suppressed();
+  }
 
   const ThreadHistory history = context_.scanner.baselines().HistoryOf(head.thread_index, head.tid);
   Measurement measurement =
       Measure(loaded_, history, context_.setup.counters(), context_.state.rate);
   if (!hold) hold = FindHold(history);
   if (hold) loaded_.SetDelay(hold->TicksWithin(head.gap));
+  stalls_.Add(head, hold ? head.delay_ticks() : 0);
   if (leads_wave && DelayCauseOf(head.lateness.cause) != DelayCause::kBehindEvent &&
       measurement.delay_runqueue_us > context_.state.rate.Us(head.delay_ticks()) / 2) {
     runqueue_waves_.Add({head.thread_index, head.event.seq}, measurement.delay_runqueue_us);
@@ -174,6 +192,16 @@ void SlowReporter::WriteSlow(Pending& pending, Arrived arrived) {
   Evidence evidence = context_.gatherer.evidence().Take({head.thread_index, head.event.seq});
   evidence.ConfirmSamples(context_.clock.MonotonicNs(head.event.end()));
   const SeenWait* longest = evidence.LongestWait();
+  if (WasLeftOpen(head, longest, *process) && head.was_left_open == 0) {
+    process->Count(format::HealthCounter::kLeftOpen);
+    pending.capture.SetLeftOpen();
+    pending.measurement = Measure(capture, {}, context_.setup.counters(), state.rate);
+  }
+  // What its thread was doing is then no evidence on it.
+  if (head.was_left_open != 0) {
+    evidence = {};
+    longest = nullptr;
+  }
   Circumstances around = CircumstancesOf(capture, pending.measurement, context_);
   around.hold = pending.hold;
   // A frozen thread looks like a sleeping one, but for where it sleeps.
@@ -194,6 +222,10 @@ void SlowReporter::WriteSlow(Pending& pending, Arrived arrived) {
   if (const std::unique_ptr<RequestBytes> request = capture.Request())
     why = culprits.WithRequest(*request, why);
   format::SlowRecord record = records_.Slow(process->run_identity(), slow, culprits.code());
+  const std::list<std::string> keys = AddKeys(head, state, record);
+  const std::string thread_name = NameOfThread(
+      *process, head.tid, {head.thread_name, strnlen(head.thread_name, sizeof head.thread_name)});
+  record.thread_name = thread_name;
   record.why = why;
   record.gathered = culprits.Fields(LeadingCode(slow));
   context_.NoteMissing(record.gathered, arrived, head.event.begin, head.event.end());
@@ -201,10 +233,13 @@ void SlowReporter::WriteSlow(Pending& pending, Arrived arrived) {
   const Tick stall_ticks = head.event.cost_ticks + (pending.hold ? head.delay_ticks() : 0);
   state.slow_list.Add({head.event, head.thread_index,
                        head.ready_at != kNoTick ? std::optional(head.delay_ticks()) : std::nullopt,
-                       record.verdict, why, std::string(process->run_identity().run), stall_ticks});
+                       record.verdict, why, std::string(process->run_identity().run), stall_ticks},
+                      record);
+  std::string line = format::LineOf(record);
+  if (context_.hook.is_set()) context_.hook.Post(ForHook(record, line));
   context_.log.Post(
       {.lane = LogLane::kSlow,
-       .lines = format::LineOf(record),
+       .lines = std::move(line),
        .readable = ReadableLine("slow", record, record.tags, why) +
                    MetricsText(record.metrics, record.typical.metrics, context_.setup.counters()),
        .rank = stall_ticks,

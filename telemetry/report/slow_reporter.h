@@ -11,6 +11,7 @@
 
 #include "telemetry/report/event_records.h"
 #include "telemetry/report/rate_limiter.h"
+#include "telemetry/report/recent_stalls.h"
 #include "telemetry/report/report_context.h"
 #include "telemetry/report/wave_causes.h"
 
@@ -26,6 +27,8 @@ class SlowReporter {
   void ReleaseWaiting(const WatchedProcess* process);
 
   const RunqueueWaves& runqueue_waves() const { return runqueue_waves_; }
+
+  const RecentStalls& stalls() const { return stalls_; }
 
  private:
   struct Pending {
@@ -57,6 +60,7 @@ class SlowReporter {
   std::deque<Pending> pending_;
   HeldEvents::Batch held_batch_;
   RunqueueWaves runqueue_waves_;
+  RecentStalls stalls_;
   bool told_of_descriptors_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "telemetry/report/stuck_reporter.h"
 
+#include "telemetry/report/thread_names.h"
+
 #include "telemetry/diagnose/wait_words.h"
 #include "telemetry/report/cause_blame.h"
 
@@ -97,6 +99,8 @@ void StuckReporter::Write(const StuckEvent& stuck, Arrived arrived) {
   const std::vector<TagText> tags = ReadTags(segment, event);
   format::StuckRecord record = records_.Stuck(process->run_identity(), event);
   for (const TagText& tag : tags) record.tags.emplace_back(tag.key(), tag.value());
+  const std::string thread_name = NameOfThread(*process, event.tid);
+  record.thread_name = thread_name;
   record.why = why;
   format::Gathered& gathered = record.gathered = culprits.Fields(blame.code);
   if (wait && wait->running()) gathered.wait = {wait->StateName()};

@@ -42,6 +42,10 @@ Snapshot SnapshotOf(std::optional<int> resource, Period period) {
   const std::shared_ptr<internal::RunState> state = Embedding::Get().state();
   Snapshot snapshot;
   if (state != nullptr) snapshot.events = state->statistics.Read(resource, period);
+  if (state != nullptr && !resource) {
+    snapshot.flows = state->statistics.ReadFlows(period);
+    snapshot.keys = state->statistics.ReadKeys(period);
+  }
   const format::LiveHealth health = HealthOf(state.get());
   snapshot.health = {.slow_written = health[kSlowWritten],
                      .slow_suppressed = health[kSlowSuppressed],
@@ -57,7 +61,10 @@ Snapshot SnapshotOf(std::optional<int> resource, Period period) {
                      .names_refused = health[kNamesRefused],
                      .memory_bytes = health.memory_bytes,
                      .descriptors = health.descriptors,
-                     .reentered = health[kReentered]};
+                     .reentered = health[kReentered],
+                     .flows_unended = health[kFlowsUnended],
+                     .left_open = health[kLeftOpen],
+                     .hook_calls_lost = health[kHookCallsLost]};
   return snapshot;
 }
 
@@ -90,6 +97,13 @@ void SetThreshold(EventType type, std::chrono::nanoseconds threshold) noexcept {
   });
 }
 
+void SetThreshold(FlowType type, std::chrono::nanoseconds threshold) noexcept {
+  WithoutThrowing([&] {
+    ApplyChange({.threshold = threshold,
+                 .flow = std::string(internal::RegisteredNames().flows[internal::Index(type)])});
+  });
+}
+
 Snapshot TakeSnapshot(Period period) { return SnapshotOf(std::nullopt, period); }
 
 Snapshot TakeSnapshot(const ProfileManager& profile, Period period) {
@@ -101,7 +115,8 @@ std::string PrometheusText() {
   const std::shared_ptr<internal::RunState> state = Embedding::Get().state();
   return internal::PrometheusText(state != nullptr ? LiveView::Take(*state, Period::kLifetime)
                                                    : LiveView{.health = HealthOf(nullptr)},
-                                  "");
+                                  {})
+      .text;
 }
 
 }  // namespace dwell

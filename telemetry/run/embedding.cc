@@ -111,6 +111,9 @@ absl::Status Embedding::BeginRun(const Options& options) {
   const Segment segment = *segments_.back();
   run.state =
       std::make_shared<RunState>(segment, ++runs_started_, rate, options.limits.memory_bytes);
+  for (const auto& [index, resource] : options.resources) {
+    if (!resource.name.empty()) ProfileManager::Get(index).SetName(resource.name);
+  }
   ShareNames();
   run.state->processes.Add(kEmbeddedProcess, run.setup->identity,
                            std::make_unique<Target>(run.setup->os, run.state->budget));
@@ -181,7 +184,7 @@ void Embedding::Apply(const Change& change) {
   if (state_ != nullptr && state_->settings.Apply(change)) return;
   std::erase_if(early_changes_, [&change](const Change& old) {
     return old.resource == change.resource && old.event == change.event &&
-           old.mode.has_value() == change.mode.has_value();
+           old.flow == change.flow && old.mode.has_value() == change.mode.has_value();
   });
   early_changes_.push_back(change);
 }

@@ -37,6 +37,7 @@ struct BucketUse {
   std::uint32_t line;
   TextRef file;
   TextRef function;
+  TextRef label;  // Of its longest use.
   std::uint64_t count;
   Tick total_ticks;
   Tick max_ticks;
@@ -95,6 +96,22 @@ struct Readiness {
   std::uint32_t usual_16ths;
 };
 
+// How the flows of an event know it: as in FlowStage, and as of when the first joined.
+struct StageName {
+  bool operator==(const StageName&) const = default;
+
+  std::uint32_t seq;
+  std::uint16_t thread;  // 0 for none.
+};
+
+// For an event that was suspended, whose capture has the thread and the number of its longest run.
+struct Suspensions {
+  Tick run_begin;  // kNoTick if it never was.
+  Tick run_ticks;
+  Tick suspended_ticks;
+  std::uint64_t buckets;  // A bit for each that has suspended time.
+};
+
 struct CaptureHead {
   enum Section : std::uint8_t {
     kBuckets,   // BucketUse, in the order of first use.
@@ -138,6 +155,12 @@ struct CaptureHead {
   std::uint8_t depth;
   std::uint8_t has_laps;
   std::uint8_t is_handed_in;  // Its begin and end were given, and it was hardly open between them.
+  std::uint8_t was_left_open;
+  std::uint16_t keys[kMaxKeyTypes];  // Each a KeyId.
+  char thread_name[16];              // Empty if it was not read.
+  StageName stage;
+  Suspensions suspensions;
+  std::uint64_t declared_at;  // For an Event in a coroutine's frame: an address in that coroutine.
   std::uint64_t run_number;
   std::uint64_t scan_round;   // The scanner's latest when the event ended.
   std::int32_t thread_index;  // -1 for a thread that has no slot.

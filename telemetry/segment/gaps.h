@@ -49,6 +49,12 @@ class Gaps {
     stored.begin.store(event.begin, std::memory_order_release);  // Pairs with Read.
   }
 
+  // For an event that has learnt its own delay after all.
+  void Withdraw(std::uint64_t seq) noexcept {
+    Stored& stored = stored_[(Peek(count_) - 1) % kKept];
+    if (latest_seq() == seq) stored.from.store(Peek(stored.to), std::memory_order_relaxed);
+  }
+
   // How many there have been.
   std::uint64_t count() const noexcept { return count_.load(std::memory_order_acquire); }
 

@@ -42,6 +42,7 @@ struct SharedSettings {
 
   Resource resources[kMaxResources];
   std::atomic<Tick> event_threshold_ticks[kMaxEventTypes];
+  std::atomic<Tick> flow_threshold_ticks[kMaxFlowTypes];
   std::atomic<Tick> profile_threshold_ticks;
   std::atomic<std::uint8_t> any_own_baselines;  // Whether any resource has an interval.
 };
@@ -92,7 +93,7 @@ enum class Use : std::uint8_t { kThread, kStatistics, kSlowRing, kProfileRing };
 struct SegmentHeader {
   static constexpr std::uint64_t kMagic = 0x6765736c6c657764;  // "dwellseg"
   // Raise it with any change to a type in this folder, or to Frame.
-  static constexpr std::uint32_t kVersion = 3;
+  static constexpr std::uint32_t kVersion = 4;
 
   std::uint64_t magic;
   std::uint32_t version;
@@ -118,7 +119,9 @@ struct SegmentHeader {
   CoarseClock coarse_clock;
   alignas(64) Doorbell doorbell;
   alignas(64) SharedSettings settings;
+  SharedOffset<KeyTable> keys[kMaxKeyTypes];
   SharedOffset<ThreadSlot> threads[kMaxThreads];
+  alignas(64) std::atomic<std::uint64_t> free_frames;  // For suspended events.
   ProcessSlot processes[kMaxProcesses];
   NameTables names;
   NoteQueue notes;

@@ -10,6 +10,7 @@
 
 #include "dwell/internal/linkage.h"
 #include "dwell/names.h"
+#include "dwell/profile_manager.h"
 #include "telemetry/os/assert.h"
 
 namespace dwell::internal {
@@ -64,13 +65,24 @@ class NameTable {
   Entry entries_[kCapacity] = {};
 };
 
+enum class ResourceName : std::uint8_t {};
+
 struct NameTables {
   const auto& TableOf(EventType /*any*/) const noexcept { return events; }
   const auto& TableOf(Bucket /*any*/) const noexcept { return buckets; }
   const auto& TableOf(Counter /*any*/) const noexcept { return counters; }
   const auto& TableOf(SpanType /*any*/) const noexcept { return spans; }
 
+  const auto& TableOf(FlowType /*any*/) const noexcept { return flows; }
+  const auto& TableOf(KeyType /*any*/) const noexcept { return keys; }
+  const auto& TableOf(ResourceName /*any*/) const noexcept { return resources; }
+
   void CopyNewFrom(const NameTables& other) noexcept {
+    flows.CopyNewFrom(other.flows);
+    keys.CopyNewFrom(other.keys);
+    resources.CopyNewFrom(other.resources);
+    for (std::size_t i = 0; i < kMaxResources; ++i)
+      name_of_resource[i].store(other.name_of_resource[i].load());
     events.CopyNewFrom(other.events);
     buckets.CopyNewFrom(other.buckets);
     counters.CopyNewFrom(other.counters);
@@ -81,6 +93,10 @@ struct NameTables {
   NameTable<kMaxBuckets> buckets;
   NameTable<kMaxCounters> counters;
   NameTable<kMaxSpanTypes> spans;
+  NameTable<kMaxFlowTypes> flows;
+  NameTable<kMaxKeyTypes> keys;
+  NameTable<kMaxResources> resources;
+  std::atomic<ResourceName> name_of_resource[kMaxResources] = {};  // 0 for none.
 };
 
 }  // namespace dwell::internal

@@ -19,6 +19,12 @@ template <typename T>
 class SharedOffset {
  public:
   void Publish(Offset<T> offset) noexcept { bytes_.store(offset.bytes, std::memory_order_release); }
+  // For one that any thread may set. A loser's memory goes unused.
+  void PublishFirst(Offset<T> offset) noexcept {
+    std::uint32_t none = 0;
+    bytes_.compare_exchange_strong(none, offset.bytes);
+  }
+
   // Pairs with Publish.
   Offset<T> Load() const noexcept { return {bytes_.load(std::memory_order_acquire)}; }
   // For the thread that sets it.

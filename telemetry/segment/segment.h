@@ -26,10 +26,10 @@ namespace dwell::internal {
 
 class Segment {
  public:
-  static constexpr std::size_t kZeroBytes = sizeof(SeriesRow);
+  static constexpr std::size_t kZeroBytes = sizeof(KeyTable::hashes);
   static constexpr std::size_t kFirstFreeByte = kZeroBytes + sizeof(SegmentHeader);
   static constexpr std::size_t kLargestBytes = std::size_t{1} << 31;
-  static_assert(sizeof(Cell) <= kZeroBytes);
+  static_assert(sizeof(Cell) <= kZeroBytes && sizeof(SeriesRow) <= kZeroBytes);
 
   // Whether all of the mapping is writable, or only reserved until it is needed.
   enum class Mapping : std::uint8_t { kWritable, kReserved };

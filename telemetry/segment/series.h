@@ -94,15 +94,38 @@ struct LossCounts {
 
 struct Series;
 
+// Flows and keys keep their statistics in series too. Each kind has rows and columns of its own.
+enum class SeriesKind : std::uint8_t {
+  kEvent,  // By resource and event type.
+  kStage,  // By flow type and event type. A named wait for the stage is in that bucket's cell.
+  kFlow,   // Row 0, by flow type. The total is its cost, and the tail a wait as for a stage.
+  kKeyOfEvents,  // By key type and the key's slot.
+  kKeyOfFlows,
+};
+
+// In a series of SeriesKind::kFlow, it has a zero for each flow that was destroyed without End.
+inline constexpr std::size_t kUnendedCell = kFirstSpanCell;
+
+struct SeriesName {
+  SeriesKind kind;
+  std::size_t row;
+  std::size_t column;
+};
+
 // What an event is, and where its statistics go, in one word. So one store sets it, or changes it
-// while the event is open. The top 16 bits are free for the id of a key.
+// while the event is open.
 struct SeriesId {
+  static constexpr SeriesId Of(SeriesName name, Offset<Series> series) noexcept {
+    return {std::uint64_t{static_cast<std::uint8_t>(name.kind)} << 48 |
+            Of(name.row, static_cast<EventType>(name.column), series).word};
+  }
   static constexpr SeriesId Of(std::size_t resource, EventType type,
                                Offset<Series> series) noexcept {
     return {std::uint64_t{static_cast<std::uint8_t>(type)} << 40 |
             std::uint64_t{static_cast<std::uint8_t>(resource)} << 32 | series.bytes};
   }
 
+  constexpr SeriesKind kind() const noexcept { return static_cast<SeriesKind>(word >> 48); }
   // None past the memory cap.
   constexpr Offset<Series> series() const noexcept { return {static_cast<std::uint32_t>(word)}; }
   constexpr std::uint8_t resource() const noexcept { return static_cast<std::uint8_t>(word >> 32); }

@@ -9,10 +9,13 @@
 
 #include "dwell/event.h"
 #include "telemetry/segment/capture_ring.h"
+#include "telemetry/segment/event_extras.h"
 #include "telemetry/segment/gaps.h"
 #include "telemetry/segment/loop.h"
 #include "telemetry/segment/offset.h"
 #include "telemetry/segment/series.h"
+#include "telemetry/segment/slow_flows.h"
+#include "telemetry/segment/stage_ends.h"
 #include "telemetry/segment/tags.h"
 #include "telemetry/segment/usage.h"
 
@@ -20,6 +23,13 @@ namespace dwell::internal {
 
 // An open event. The observer reads the atomic members, and then checks that `seq` still holds.
 struct OpenEvent : Frame {
+  static constexpr std::uint32_t kParked = UINT32_MAX;  // As the depth of a frame of no thread's.
+
+  bool was_suspended() const noexcept { return (extras & kWasSuspended) != 0; }
+  // began_at() is that of its latest run.
+  Tick first_began_at() const noexcept {
+    return was_suspended() ? more.earlier.began_at : began_at();
+  }
   Tick began_at() const noexcept { return begin.load(std::memory_order_relaxed); }
   SeriesId id() const noexcept { return {series_id.load(std::memory_order_relaxed)}; }
 
@@ -37,7 +47,12 @@ struct OpenEvent : Frame {
   std::uint32_t depth;
   // Set to `seq` by another thread that was handed the Event and ended it.
   std::atomic<std::uint64_t> orphaned_seq;
+  EventExtras more;
   SharedTag tags[kMaxTags];
+
+  // For a parked frame, which only its own process reads.
+  std::atomic<std::uint32_t> next_parked;  // An offset.
+  const void* parked_in;                   // Its Segment.
   // The baseline that this event began under, kept here if a nested event took a newer one.
   std::uint64_t kept_for_seq;
   Reading kept_baseline;
@@ -115,6 +130,19 @@ struct ThreadSlot {
     return DWELL_UNLIKELY(elapsed >= interval_ticks) && elapsed >= Peek(hold_ticks);
   }
 
+  DWELL_INLINE Offset<SeriesRow>& RowOf(const SeriesName& name) noexcept {
+    switch (name.kind) {
+      case SeriesKind::kStage:
+        return stage_rows[name.row];
+      case SeriesKind::kFlow:
+        return flow_row;
+      case SeriesKind::kEvent:
+        return rows[name.row];
+      default:
+        return key_rows[name.kind == SeriesKind::kKeyOfFlows ? 1 : 0][name.row];
+    }
+  }
+
   // What every event touches. The outermost frame is first, so that its address is the slot's.
   OpenEvent outermost;
   std::atomic<std::uint64_t> last_seq;
@@ -130,10 +158,19 @@ struct ThreadSlot {
   alignas(64) HistoryEntry recent[kRecentEvents];
   Offset<SeriesRow> rows[kMaxResources];  // An unused one reads as the segment's zeros.
 
+  // For flows and keys. Each is made at its first use.
+  SharedOffset<StageEnds> stage_ends;
+  SharedOffset<SlowFlows> slow_flows;
+  Offset<SeriesRow> flow_row;
+  Offset<SeriesRow> stage_rows[kMaxFlowTypes];
+  Offset<SeriesRow> key_rows[2][kMaxKeyTypes];
+  SharedOffset<KeyVotes> key_votes[kMaxKeyTypes];
+
   // What the scanner reads at each round.
   alignas(64) std::atomic<std::uint32_t> owner;
   std::atomic<std::uint32_t> generation;  // Counts the threads that have had the slot.
   std::atomic<std::int32_t> tid;
+  std::atomic<std::uint64_t> first_seq;        // Of that thread's events.
   std::atomic<std::uint8_t> has_own_counters;  // Then the observer opens none for it.
   std::atomic<std::uint8_t> has_losses;        // Some series has a count for the reporter.
   std::atomic<std::uint64_t> slow_events;
@@ -148,6 +185,7 @@ struct ThreadSlot {
   // The thread's alone.
   std::uint32_t index;
   std::uint64_t run_number;
+  std::atomic<std::uint32_t> first_left_open;  // The offset of a parked frame.
   OwnReadings own;
   WaveState waves;
 };

@@ -50,6 +50,8 @@ absl::Status CheckOptions(const Options& options) {
   for (const auto& [name, threshold] : options.event_thresholds) {
     at_least("event_thresholds: " + format::Quoted(name), threshold);
   }
+  for (const auto& [name, threshold] : options.flow_thresholds)
+    at_least("flow_thresholds: " + format::Quoted(name), threshold);
   within("log.max_bytes", options.log.max_bytes, kLeastLogBytes, UINT64_MAX);
   within("log.profile_max_bytes", options.log.profile_max_bytes, kLeastLogBytes, UINT64_MAX);
   within("log.files", options.log.files, 1, kMaxLogFiles);

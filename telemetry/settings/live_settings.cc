@@ -82,7 +82,8 @@ void LiveSettings::Replace(ModesAndThresholds settings) {
 
 void LiveSettings::Refresh() {
   const MutexLock lock(mutex_);
-  if (running_ && !lasting_.event_thresholds.empty()) Publish(std::nullopt);
+  if (running_ && lasting_.event_thresholds.size() + lasting_.flow_thresholds.size() > 0)
+    Publish(std::nullopt);
 }
 
 ModesAndThresholds LiveSettings::Current() {
@@ -139,6 +140,12 @@ void LiveSettings::Publish(std::optional<int> only_resource) {
                          : std::nullopt;
     shared.event_threshold_ticks[type].store(own ? rate_.Ticks(*own)
                                                  : SharedSettings::kNoThreshold);
+  }
+  for (std::size_t type = 0; !only_resource && type < kMaxFlowTypes; ++type) {
+    shared.flow_threshold_ticks[type].store(
+        rate_.Ticks(type < names_.flow_types()
+                        ? settings.ThresholdOfFlow(names_.Of(static_cast<FlowType>(type)))
+                        : settings.threshold));
   }
   shared.profile_threshold_ticks.store(rate_.Ticks(settings.profile_threshold));
   for (int index = only_resource.value_or(0); index <= only_resource.value_or(kMaxResources - 1);

@@ -59,6 +59,7 @@ void ReadResources(TomlTable& root, Options& options) {
       table.Fail("", "is given twice, in different spellings");
     }
     Options::Resource& resource = options.resources[index];
+    table.Text("name", resource.name);
     if (Mode mode{}; table.Choice("mode", mode, format::kModeNames)) resource.mode = mode;
     if (std::chrono::nanoseconds threshold{}; table.Duration("threshold", threshold)) {
       resource.threshold = threshold;
@@ -66,15 +67,16 @@ void ReadResources(TomlTable& root, Options& options) {
   });
 }
 
-void ReadEventTypes(TomlTable& root, Options& options) {
+void ReadTypes(TomlTable& root, std::string_view kind,
+               std::map<std::string, std::chrono::nanoseconds>& thresholds) {
   std::set<std::string> seen;
-  root.NamedTables("event", [&](const std::string& name, TomlTable& table) {
+  root.NamedTables(kind, [&](const std::string& name, TomlTable& table) {
     const std::string folded = absl::AsciiStrToLower(name);
     if (!seen.insert(folded).second) table.Fail("", "is given twice, in different spellings");
     if (std::chrono::nanoseconds threshold{}; table.Duration("threshold", threshold)) {
-      std::erase_if(options.event_thresholds,
+      std::erase_if(thresholds,
                     [&](const auto& old) { return absl::AsciiStrToLower(old.first) == folded; });
-      options.event_thresholds[name] = threshold;
+      thresholds[name] = threshold;
     }
   });
 }
@@ -86,7 +88,8 @@ void ReadSettings(TomlTable& root, Options& options) {
   root.Duration("profile_threshold", options.profile_threshold);
   root.Choice("clock", options.clock, kClocks);
   ReadResources(root, options);
-  ReadEventTypes(root, options);
+  ReadTypes(root, "event", options.event_thresholds);
+  ReadTypes(root, "flow", options.flow_thresholds);
   root.Table("log", [&](TomlTable& table) { ReadLog(table, options.log); });
   root.Table("control", [&](TomlTable& table) { table.Text("socket", options.control.socket); });
   root.Table("pmu", [&](TomlTable& table) { ReadPmu(table, options.pmu); });

@@ -15,6 +15,7 @@ namespace dwell::internal {
 std::string Change::Describe() const {
   std::string where = resource ? fmt::format("on resource {}", *resource) : "on every resource";
   if (event) where = "for the event type " + format::Quoted(*event);
+  if (flow) where = "for the flow type " + format::Quoted(*flow);
   std::vector<std::string> parts;
   if (mode) {
     parts.push_back(fmt::format("mode {} {}", format::NameOf(*mode, format::kModeNames), where));
@@ -34,6 +35,8 @@ ModesAndThresholds ModesAndThresholds::From(const Options& options) {
   for (const auto& [name, threshold] : options.event_thresholds) {
     settings.event_thresholds[absl::AsciiStrToLower(name)] = threshold;
   }
+  for (const auto& [name, threshold] : options.flow_thresholds)
+    settings.flow_thresholds[absl::AsciiStrToLower(name)] = threshold;
   return settings;
 }
 
@@ -49,12 +52,19 @@ void ModesAndThresholds::Apply(const Change& change) {
   const auto wanted = std::max(*change.threshold, std::chrono::nanoseconds(0));
   if (change.event) {
     event_thresholds[absl::AsciiStrToLower(*change.event)] = wanted;
+  } else if (change.flow) {
+    flow_thresholds[absl::AsciiStrToLower(*change.flow)] = wanted;
   } else if (change.resource) {
     resources[*change.resource].threshold = wanted;
   } else {
     threshold = wanted;
     for (auto& [index, resource] : resources) resource.threshold.reset();
   }
+}
+
+std::chrono::nanoseconds ModesAndThresholds::ThresholdOfFlow(std::string_view flow) const {
+  const auto found = flow_thresholds.find(absl::AsciiStrToLower(std::string(flow)));
+  return found == flow_thresholds.end() ? threshold : found->second;
 }
 
 Mode ModesAndThresholds::ModeOf(int resource) const {

@@ -13,7 +13,8 @@
 
 namespace dwell::internal {
 
-// Sets a mode or a threshold: for one resource, for one event type, or else for all resources.
+// Sets a mode or a threshold: for one resource, for one type of event or flow, or else for all
+// resources.
 struct Change {
   // "mode profile on resource 1"
   std::string Describe() const;
@@ -23,6 +24,7 @@ struct Change {
   std::optional<Mode> mode;
   std::optional<std::chrono::nanoseconds> threshold;
   std::optional<std::chrono::nanoseconds> profile_threshold;
+  std::optional<std::string> flow;
 };
 
 struct ModesAndThresholds {
@@ -37,11 +39,14 @@ struct ModesAndThresholds {
     return ThresholdOf(event).value_or(ThresholdOf(resource));
   }
 
+  std::chrono::nanoseconds ThresholdOfFlow(std::string_view flow) const;
+
   Mode mode = Mode::kOff;
   std::chrono::nanoseconds threshold{};
   std::chrono::nanoseconds profile_threshold{};
   std::map<int, Options::Resource> resources;
   std::map<std::string, std::chrono::nanoseconds> event_thresholds;  // By name, in lower case.
+  std::map<std::string, std::chrono::nanoseconds> flow_thresholds;
 };
 
 }  // namespace dwell::internal

@@ -22,7 +22,17 @@ class Names {
     return own_.TableOf(handle)[Index(handle)];
   }
 
-  // Handles below this have been given out.
+  // Empty if it has none.
+  std::string_view OfResource(std::size_t resource) const {
+    const ResourceName name = shared_.name_of_resource[resource % kMaxResources].load();
+    return name != ResourceName{} ? Of(name) : std::string_view();
+  }
+
+  // Handles below these have been given out.
+  std::size_t flow_types() const {
+    CopyNew();
+    return own_.flows.size();
+  }
   std::size_t event_types() const {
     CopyNew();
     return own_.events.size();

@@ -34,6 +34,10 @@ RunState::RunState(Segment shared, std::uint64_t number, TickRate tick_rate,
   segment.ForEachThread([this](std::size_t /*index*/, ThreadSlot& slot) {
     segment.ForEachSeries(slot, [](Series& series) { Forget(series.losses); });
     for (WaveCount& wave : slot.waves.counts) wave.count.store(0);
+    if (SlowFlows* flows = segment.Find(slot.slow_flows.Load())) {
+      for (auto& count : flows->suppressed) count.store(0);
+      for (auto& count : flows->dropped) count.store(0);
+    }
   });
   for (Note note{}; header.notes.Take(note);) {
   }

@@ -93,6 +93,7 @@ EventStats SeriesTotals::ToStats(int resource, EventType type, const Names& name
                           std::move(distribution));
     }
   }
+  stats.resource_name = names.OfResource(resource);
   stats.count = stats.cost.count;
   stats.unmeasured_us = rate.Us(unmeasured_ticks);
   for (const auto& [counter, total] : counts) {

@@ -25,13 +25,15 @@ void Statistics::Collect(const Filter& filter) {
       return;
     segment_.ForEachSeries(slot, [&](Series& series) {
       const SeriesId id = series.id;
-      const Key key{process, id.resource(), id.type()};
+      const Key key{process, id.resource(), id.type(), id.kind()};
+      const bool is_of_key = key.kind >= SeriesKind::kKeyOfEvents;
       if (key.resource != filter.resource.value_or(key.resource) ||
-          key.type != filter.type.value_or(key.type))
+          key.type != filter.type.value_or(key.type) ||
+          (filter.resource && key.kind != SeriesKind::kEvent) || (filter.only_keys && !is_of_key))
         return;
       reader.TakeNew(series, filter.writer_is_dead, [&](const SeriesTotals& fresh) {
         mutex_.AssumeHeld();
-        Add(key, fresh);
+        is_of_key ? keys_.Add(id, fresh) : Add(key, fresh);
       });
     });
   });
@@ -40,9 +42,10 @@ void Statistics::Collect(const Filter& filter) {
 // A series that is known goes on growing for a while after new ones are refused. Both leave some of
 // the budget for the lines that tell of it.
 void Statistics::Add(const Key& key, const SeriesTotals& fresh) {
-  const std::size_t eighths = entries_.contains(key) ? 7 : 5;
+  std::map<Key, Entry>& entries = key.kind == SeriesKind::kEvent ? entries_ : flow_entries_;
+  const std::size_t eighths = entries.contains(key) ? 7 : 5;
   if (budget_.used() + 3 * fresh.bytes() <= budget_.limit() / 8 * eighths) {
-    Entry& entry = entries_[key];
+    Entry& entry = entries[key];
     // All that can fail comes first, so that a second try adds nothing twice.
     const std::array periods = {&entry.lifetime, &entry.window, &entry.interval};
     for (SeriesTotals* totals : periods) totals->MakeRoomFor(fresh);
@@ -72,6 +75,7 @@ void Statistics::DiscardNew() {
       reader.TakeNew(series, /*writer_is_dead=*/false, [](const SeriesTotals& /*fresh*/) {});
     });
   });
+  keys_.DiscardAll();
 }
 
 void Statistics::Detach() {
@@ -97,7 +101,12 @@ void Statistics::CollectFromDead(std::size_t process) {
 
 void Statistics::StartWindow(std::optional<int> resource) {
   const MutexLock lock(mutex_);
-  Collect({.resource = resource});
+  Collect({.resource = flow_entries_.empty() && !keys_.is_in_use() ? resource : std::nullopt});
+  keys_.StartAgain(KeyStatistics::Span::kWindow);
+  for (auto& [key, entry] : flow_entries_) {
+    entry.window = {};
+    Recharge(entry);
+  }
   for (auto& [key, entry] : entries_) {
     if (key.resource != resource.value_or(key.resource)) continue;
     entry.window = {};
@@ -166,6 +175,86 @@ std::vector<Statistics::Summary> Statistics::TakeSummaries(std::size_t process, 
   std::sort(summaries.begin(), summaries.end(),
             [](const Summary& a, const Summary& b) { return ComesBefore(a.lifetime, b.lifetime); });
   return summaries;
+}
+
+std::map<std::size_t, FlowStats> Statistics::FlowsIn(SeriesTotals Entry::*period) const {
+  std::map<std::size_t, FlowStats> flows;
+  std::map<std::pair<std::size_t, std::size_t>, Histogram> waits;  // By flow type and cell.
+  for (const auto& [key, entry] : flow_entries_) {
+    const bool is_stage = key.kind == SeriesKind::kStage;
+    const std::size_t type = (is_stage ? key.resource : Index(key.type)) % kMaxFlowTypes;
+    FlowStats& flow = flows[type];
+    flow.flow = names_.Of(static_cast<FlowType>(type));
+    flow.slow += (entry.*period).slow;
+    for (const auto& [cell, histogram] : (entry.*period).cells) {
+      if (cell == kUnendedCell) {
+        flow.unended = histogram.count;
+      } else if (cell >= kFirstBucketCell) {
+        waits[{type, cell}].Add(histogram);
+      } else if (is_stage) {
+        FlowStats::Stage& stage = flow.stages[std::string(names_.Of(key.type))];
+        (cell == kCostCell ? stage.cost : stage.delay) = histogram.ToDistribution(rate_);
+      } else {
+        (cell == kCostCell ? flow.total : flow.tail) = histogram.ToDistribution(rate_);
+      }
+    }
+    flow.count = flow.total.count;
+  }
+  for (const auto& [place, histogram] : waits) {
+    flows[place.first].waits.emplace(names_.Of(BucketAt(place.second - kFirstBucketCell)),
+                                     histogram.ToDistribution(rate_));
+  }
+  return flows;
+}
+
+std::vector<FlowStats> Statistics::ReadFlows(Period period) {
+  const MutexLock lock(mutex_);
+  std::vector<FlowStats> flows;
+  for (auto& [type, flow] : FlowsIn(period == Period::kWindow ? &Entry::window : &Entry::lifetime))
+    flows.push_back(std::move(flow));
+  std::ranges::sort(flows, {}, &FlowStats::flow);
+  return flows;
+}
+
+std::vector<KeyStats> Statistics::ReadKeys(Period period) {
+  const MutexLock lock(mutex_);
+  return keys_.Read(period == Period::kWindow ? KeyStatistics::Span::kWindow
+                                              : KeyStatistics::Span::kLifetime);
+}
+
+std::vector<std::pair<FlowStats, FlowStats>> Statistics::TakeFlowSummaries(bool last) {
+  const MutexLock lock(mutex_);
+  std::map<std::size_t, FlowStats> lifetimes = FlowsIn(&Entry::lifetime);
+  std::vector<std::pair<FlowStats, FlowStats>> summaries;
+  for (auto& [type, interval] : FlowsIn(&Entry::interval)) {
+    if (last || interval.count + interval.unended + interval.stages.size() > 0)
+      summaries.emplace_back(std::move(lifetimes[type]), std::move(interval));
+  }
+  for (auto& [key, entry] : flow_entries_) {
+    entry.interval = {};
+    Recharge(entry);
+  }
+  return summaries;
+}
+
+std::vector<KeyStats> Statistics::TakeKeySummaries() {
+  const MutexLock lock(mutex_);
+  std::vector<KeyStats> keys = keys_.Read(KeyStatistics::Span::kInterval);
+  keys_.StartAgain(KeyStatistics::Span::kInterval);
+  return keys;
+}
+
+std::string Statistics::NameOf(KeyId key) {
+  const MutexLock lock(mutex_);
+  return keys_.NameOf(key);
+}
+
+bool Statistics::FreeKeySlots() {
+  const MutexLock lock(mutex_);
+  if (detached_ || !keys_.IsShortOfSlots()) return false;
+  Collect({.only_keys = true});
+  keys_.FreeSlots();
+  return true;
 }
 
 void Statistics::Retire(std::size_t process) {

@@ -12,6 +12,7 @@
 #include "telemetry/os/mutex.h"
 #include "telemetry/state/processes.h"
 #include "telemetry/stats/histogram.h"
+#include "telemetry/stats/key_statistics.h"
 
 namespace dwell::internal {
 
@@ -29,7 +30,12 @@ class Statistics {
 
   Statistics(Segment segment, const Names& names, Processes& processes, MemoryBudget& budget,
              TickRate rate)
-      : segment_(segment), names_(names), processes_(processes), budget_(budget), rate_(rate) {}
+      : segment_(segment),
+        names_(names),
+        processes_(processes),
+        budget_(budget),
+        rate_(rate),
+        keys_(segment, names, budget, rate) {}
 
   // Passes over what an earlier run left untaken.
   void DiscardNew();
@@ -53,6 +59,19 @@ class Statistics {
 
   // Ends the process's interval. It lists the series that had events in it, or all if `last`.
   std::vector<Summary> TakeSummaries(std::size_t process, bool last);
+  // The same for flows and keys, which only an embedded host has. Any resource's window is theirs.
+  // They are as of the last call that took all that was new.
+  std::vector<FlowStats> ReadFlows(Period period);
+  std::vector<KeyStats> ReadKeys(Period period);
+  // The first of each pair is since Start.
+  std::vector<std::pair<FlowStats, FlowStats>> TakeFlowSummaries(bool last);
+  std::vector<KeyStats> TakeKeySummaries();
+
+  // Empty if the key has no slot any more.
+  std::string NameOf(KeyId key);
+  // For about once a second. Returns whether there will be more to do.
+  bool FreeKeySlots();
+
   // Takes the last of a process that has ended.
   void CollectFromDead(std::size_t process);
   // Keeps its figures only in the merged ones, so that another process can have its index.
@@ -63,8 +82,9 @@ class Statistics {
     auto operator<=>(const Key&) const = default;
 
     std::size_t process;
-    int resource;
+    int resource;  // These two are the row and the column, for another kind than events.
     EventType type;
+    SeriesKind kind = SeriesKind::kEvent;
   };
 
   // An empty member matches any.
@@ -73,6 +93,7 @@ class Statistics {
     std::optional<int> resource = {};
     std::optional<EventType> type = {};
     bool writer_is_dead = false;
+    bool only_keys = false;
   };
 
   struct Entry {
@@ -87,6 +108,8 @@ class Statistics {
   void Collect(const Filter& filter) DWELL_REQUIRES(mutex_);
   void Add(const Key& key, const SeriesTotals& fresh) DWELL_REQUIRES(mutex_);
   void Recharge(Entry& entry);
+  std::map<std::size_t, FlowStats> FlowsIn(SeriesTotals Entry::*period) const
+      DWELL_REQUIRES(mutex_);
   EventStats ToStats(const Key& key, const SeriesTotals& totals) const;
 
   const Segment segment_;
@@ -98,6 +121,8 @@ class Statistics {
   Mutex mutex_;
   bool detached_ DWELL_GUARDED_BY(mutex_) = false;
   std::map<Key, Entry> entries_ DWELL_GUARDED_BY(mutex_);
+  std::map<Key, Entry> flow_entries_ DWELL_GUARDED_BY(mutex_);
+  KeyStatistics keys_ DWELL_GUARDED_BY(mutex_);
 };
 
 }  // namespace dwell::internal

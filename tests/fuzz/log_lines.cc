@@ -12,12 +12,20 @@
 #include "review/render/chrome_trace.h"
 #include "review/render/diff_text.h"
 #include "review/render/event_text.h"
+#include "review/render/flow_text.h"
 #include "review/render/hotspots_text.h"
+#include "review/render/otlp_spans.h"
 #include "review/render/report.h"
 #include "tests/fuzz/targets.h"
 
 namespace dwell::fuzz {
 namespace {
+
+struct EveryRecord {
+  void Add(const auto& record) { otlp.Add(&record); }
+
+  review::OtlpSpans otlp{""};
+};
 
 template <typename... Tables>
 void Fold(const std::string& text, review::LineParser& parser, Tables&... tables) {
@@ -42,9 +50,12 @@ void LogLines(const std::string& text) {
   CodeTimes code;
   Tracks tracks(5);
   Lookup lookup;
+  Groups groups("topic");
+  EveryRecord spans;
   // Without slashes, no input has the symbolizer open a real file.
   const Report report = Report::Of({}, 5, [&](auto&... tables) {
-    Fold(absl::StrReplaceAll(text, {{"/", "|"}}), parser, tables..., heat, code, tracks, lookup);
+    Fold(absl::StrReplaceAll(text, {{"/", "|"}}), parser, tables..., heat, code, tracks, lookup,
+         groups, spans);
     return ReadOutcome();
   });
   Symbolizer symbolizer({});
@@ -52,12 +63,18 @@ void LogLines(const std::string& text) {
 
   std::ostringstream terminal;
   RenderText(report, 4, terminal);
-  RenderDiff(report.latencies, report.latencies, terminal);
+  RenderDiff({report.latencies, report.latencies}, {report.flows, report.flows}, terminal);
   RenderHotspotTable(hotspots, 4, terminal);
   RenderHotspotCsv(hotspots, terminal);
   RenderFoldedStacks(hotspots, terminal);
-  if (const std::optional<Record> event = parser.ParseKept(lookup.json))
-    RenderEvent(*event, symbolizer, terminal);
+  PrintGroups(groups, 4, terminal);
+  if (const std::optional<Record> record = parser.ParseKept(lookup.json)) {
+    if (const auto* flow = GetIf<format::SlowFlowRecord>(*record)) {
+      RenderFlow(*flow, FlowLinks::Of(*flow), terminal);
+    } else {
+      RenderEvent(*record, symbolizer, terminal);
+    }
+  }
   RequirePrintable(absl::StrReplaceAll(terminal.str(), {{"\r\n", "\n"}}));  // CSV rows end so.
 
   std::ostringstream json;
@@ -66,6 +83,9 @@ void LogLines(const std::string& text) {
   json.str("");
   RenderChromeTrace(tracks, report.overview, std::nullopt, json);
   Require(nlohmann::json::accept(json.str()), "the trace is JSON", json.str());
+
+  const std::string request = OtlpSpans::Request(spans.otlp.Take());
+  Require(nlohmann::json::accept(request), "the spans are JSON", request);
 
   std::ostringstream page;
   RenderHtml(report, heat, hotspots, symbolizer, page);

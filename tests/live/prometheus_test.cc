@@ -38,6 +38,7 @@ class PrometheusServer {
         "  static_configs:\n  - targets: ['127.0.0.1:{}']\n",
         target_port);
     child_.emplace(Words{"prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data",
+                         "--enable-feature=exemplar-storage",
                          fmt::format("--web.listen-address=127.0.0.1:{}", port_)});
   }
 
@@ -53,6 +54,10 @@ class PrometheusServer {
       values.push_back(std::stod(sample.at("value").at(1).get<std::string>()));
     }
     return values;
+  }
+
+  std::string ExemplarsOf(const std::string& metric) const {
+    return HttpGet(port_, "/api/v1/query_exemplars?query=" + metric);
   }
 
   // Later queries are as of the last good scrape, so that they outlast the daemons.
@@ -113,6 +118,23 @@ void ExpectEveryPanelHasData(const PrometheusServer& prometheus) {
           {{"$__rate_interval", "5m"}, {"$instance", ".*"}, {"$daemon", ".*"}, {"$event", ".*"}});
       ASSERT_TRUE(Eventually([&] { return !prometheus.Query(query).empty(); })) << query;
     }
+  }
+}
+
+TEST_F(RealPrometheus, AStoredExemplarLeadsToItsRecord) {
+  Daemon daemon;
+  const Exporter exporter({"--socket", "dwell.sock"});
+  const PrometheusServer prometheus(exporter.port());
+  ASSERT_EQ(Dwell({"set", "--socket", "dwell.sock", "--threshold", "1us"}).code, 0);
+  for (const std::string metric :
+       {"dwell_event_cost_seconds_bucket", "dwell_flow_seconds_bucket"}) {
+    std::string reply;
+    ASSERT_TRUE(Eventually([&] {
+      reply = prometheus.ExemplarsOf(metric);
+      return reply.find("exemplars") != std::string::npos;
+    })) << prometheus.log();
+    const std::string id = nlohmann::json::parse(reply)["data"][0]["exemplars"][0]["labels"]["id"];
+    EXPECT_EQ(Dwell({"show", "dwell.jsonl", "--id", id}).code, 0) << id;
   }
 }
 

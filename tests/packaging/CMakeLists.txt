@@ -25,5 +25,8 @@ endif()
 if(DWELL_BUILD_EXAMPLES)
   add_test(NAME Examples.ZeroMqBrokerNamesItsStall
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/zeromq_example.sh $<TARGET_FILE:dwell-example-zeromq>)
-  set_tests_properties(Examples.ZeroMqBrokerNamesItsStall PROPERTIES TIMEOUT 120)
+  add_test(NAME Examples.AsioPipelineBlamesTheCommit
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/asio_example.sh $<TARGET_FILE:dwell-example-asio>)
+  set_tests_properties(Examples.ZeroMqBrokerNamesItsStall Examples.AsioPipelineBlamesTheCommit
+    PROPERTIES TIMEOUT 120)
 endif()

@@ -22,6 +22,25 @@ int main() {
   handed_in.AddCost(bucket, 1);
   handed_in.End(dwell::Now());
   profile.RecordSpan(type, span, dwell::Now(), dwell::Now());
+  const dwell::KeyType key = dwell::RegisterKey("topic");
+  dwell::Flow flow(dwell::RegisterFlow("publish"));
+  flow.Key(key, "orders");
+  flow.SetTraceParent("");
+  flow.Wait(bucket);
+  dwell::Flow branch = flow.Fork();
+  {
+    dwell::Event stage(profile, type, flow);
+    stage.Join(branch);
+    stage.SetType(type);
+    stage.SetReadyAt(dwell::TickFromRealtime(timespec{}));
+    stage.Suspend(bucket);
+    stage.Resume();
+    const dwell::Cost labelled(bucket, "label");
+    dwell::Tag("id", 7);
+    dwell::Key(key, "orders");
+  }
+  branch = std::move(flow);
+  branch.End();
   dwell::Mark("done");
   dwell::Stop();
 }

@@ -79,7 +79,7 @@ TEST(Arrivals, RandomOnesFollowTheSeedAndHaveTheirMeans) {
   }
   EXPECT_NEAR(static_cast<double>(arrivals.back().due / 1ms), 10'000, 400);
   EXPECT_NEAR(static_cast<double>(work / 1ms), 1000, 40);
-  EXPECT_THAT(sizes, ElementsAre(Key(1), Key(2), Key(3)));
+  EXPECT_THAT(sizes, ElementsAre(testing::Key(1), testing::Key(2), testing::Key(3)));
 }
 
 class ProducerTest : public Test {

@@ -44,7 +44,10 @@ std::optional<std::string> ReadMessage(const std::string& line) {
 std::optional<Metrics> ReadMetrics(const std::string& line) {
   const auto reply = ParseReply<format::MetricsReply>(line);
   if (!reply || reply->text.empty()) return std::nullopt;
-  return Metrics{std::string(reply->text), std::string(reply->run)};
+  Metrics metrics{std::string(reply->text), std::string(reply->run)};
+  for (const auto& [sample, exemplar] : reply->exemplars)
+    metrics.exemplars.emplace(sample, exemplar);
+  return metrics;
 }
 
 // Not through the struct, which would drop the keys of a later daemon.
@@ -86,6 +89,7 @@ absl::StatusOr<std::string> ChangeThreshold(const Endpoint& daemon, const Thresh
   request["threshold"] = format::DurationText(change.threshold);
   if (change.resource) request["resource"] = *change.resource;
   if (change.event) request["event"] = *change.event;
+  if (change.flow) request["flow"] = *change.flow;
   return AskForChange(daemon, request);
 }
 
@@ -109,9 +113,10 @@ absl::StatusOr<std::string> FetchStatsJson(const Endpoint& daemon, StatsQuery qu
 }
 
 absl::StatusOr<Metrics> FetchMetrics(const Endpoint& daemon,
-                                     const std::optional<std::string>& label) {
+                                     const std::optional<std::string>& label, bool with_keys) {
   Json request = NewRequest("metrics");
   if (label) request["daemon"] = *label;
+  if (with_keys) request["keys"] = true;
   return Ask<Metrics>(daemon, request, ReadMetrics);
 }
 

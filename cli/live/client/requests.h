@@ -6,6 +6,7 @@
 #define DWELL_CLI_LIVE_CLIENT_REQUESTS_H_
 
 #include <chrono>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -25,11 +26,13 @@ struct ThresholdChange {
   std::chrono::nanoseconds threshold{};
   std::optional<int> resource;
   std::optional<std::string> event;
+  std::optional<std::string> flow;
 };
 
 struct Metrics {
   std::string text;  // In Prometheus's format.
   std::string run;   // Empty if the daemon doesn't say.
+  std::map<std::string, std::string, std::less<>> exemplars;
 };
 
 struct StatsQuery {
@@ -48,7 +51,8 @@ absl::StatusOr<Stats> FetchStats(const Endpoint& daemon, StatsQuery query);
 absl::StatusOr<std::string> FetchStatsJson(const Endpoint& daemon, StatsQuery query);
 // A `label` goes on every sample, as `daemon`.
 absl::StatusOr<Metrics> FetchMetrics(const Endpoint& daemon,
-                                     const std::optional<std::string>& label);
+                                     const std::optional<std::string>& label,
+                                     bool with_keys = false);
 
 }  // namespace dwell::live
 

@@ -17,6 +17,7 @@
 #include "cli/live/client/requests.h"
 #include "cli/live/metrics/connection_threads.h"
 #include "cli/live/metrics/merge.h"
+#include "cli/live/metrics/open_metrics.h"
 #include "telemetry/format/text.h"
 
 namespace dwell::live {
@@ -53,7 +54,7 @@ class Scraper {
   //
   // Several targets may lead to one daemon: by links to its socket, or by sockets that answer with
   // the same run. Only one of them gets its samples, and the others only say whether it is up.
-  std::string Scrape(std::chrono::nanoseconds longest) {
+  std::string Scrape(std::chrono::nanoseconds longest, bool as_open_metrics) {
     const std::vector<Target>& targets = options_.targets;
     const std::vector<std::size_t> asked = ChooseAmongLinks(targets);
     std::vector<std::shared_future<absl::StatusOr<Metrics>>> replies(targets.size());
@@ -61,11 +62,13 @@ class Scraper {
       if (asked[i] != i) continue;
       Target target = targets[i];
       target.endpoint.timeout = std::min(target.endpoint.timeout, longest);
-      replies[i] = std::async(std::launch::async,
-                              [target] { return FetchMetrics(target.endpoint, target.label); });
+      replies[i] = std::async(std::launch::async, [this, target] {
+        return FetchMetrics(target.endpoint, target.label, options_.with_keys);
+      });
     }
     std::vector<Scraped> scraped;
     std::set<std::string> runs;
+    std::map<std::string, std::string, std::less<>> exemplars;
     for (std::size_t i = 0; i < targets.size(); ++i) {
       const absl::StatusOr<Metrics>& metrics = replies[asked[i]].get();
       Note(i, metrics.status());
@@ -74,8 +77,10 @@ class Scraper {
       const bool counts =
           asked[i] == i && (metrics->run.empty() || runs.insert(metrics->run).second);
       scraped.back().text = counts ? metrics->text : "";
+      exemplars.insert(metrics->exemplars.begin(), metrics->exemplars.end());
     }
-    return MergeMetrics(scraped);
+    return as_open_metrics ? ToOpenMetrics(MergeMetrics(scraped), exemplars)
+                           : MergeMetrics(scraped);
   }
 
  private:
@@ -120,8 +125,12 @@ absl::Status ServeMetrics(const ServerOptions& options) {
   server.set_read_timeout(kSecondsToSpeak);
   server.set_keep_alive_max_count(1);
   server.Get("/metrics", [&scraper](const httplib::Request& request, httplib::Response& response) {
-    response.set_content(scraper.Scrape(ScrapeAllowance(request)),
-                         "text/plain; version=0.0.4; charset=utf-8");
+    const bool as_open_metrics = request.get_header_value("Accept").find(
+                                     "application/openmetrics-text") != std::string::npos;
+    response.set_content(scraper.Scrape(ScrapeAllowance(request), as_open_metrics),
+                         as_open_metrics
+                             ? "application/openmetrics-text; version=1.0.0; charset=utf-8"
+                             : "text/plain; version=0.0.4; charset=utf-8");
   });
   server.Get("/", [](const httplib::Request&, httplib::Response& response) {
     response.set_content("dwell serves its metrics at /metrics\n", "text/plain");

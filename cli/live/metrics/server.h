@@ -23,6 +23,7 @@ struct ServerOptions {
   std::string host;
   int port = 0;  // 0 for any that is free.
   std::vector<Target> targets;
+  bool with_keys = false;
   std::function<void(int port)> on_listening;
   // Told when a daemon stops answering, and when it is back. One call at a time.
   std::function<void(std::string_view)> on_change;

@@ -51,13 +51,57 @@ format::LiveSeries Difference(const format::LiveSeries& before, const format::Li
                              .cost = Difference(before.cost, after.cost)},
                             after.resource,
                             after.event,
-                            after.setting};
+                            after.setting,
+                            after.resource_name};
   for (const auto& [name, bucket] : after.buckets) {
     series.buckets.emplace_back(
         name,
         Difference(review::ValueOf(before.buckets, name).value_or(format::Figures()), bucket));
   }
   return series;
+}
+
+format::LiveFlow Difference(const format::LiveFlow& before, const format::LiveFlow& after) {
+  format::LiveFlow flow{{.count = Growth(before.count, after.count),
+                         .slow = Growth(before.slow, after.slow),
+                         .total = Difference(before.total, after.total),
+                         .tail = Difference(before.tail, after.tail)},
+                        after.flow};
+  for (const auto& [name, stage] : after.stages) {
+    const format::StageFigures earlier =
+        review::ValueOf(before.stages, name).value_or(format::StageFigures());
+    flow.stages.push_back(
+        {name, {Difference(earlier.delay, stage.delay), Difference(earlier.cost, stage.cost)}});
+  }
+  for (const auto& [name, wait] : after.waits)
+    flow.waits.emplace_back(
+        name, Difference(review::ValueOf(before.waits, name).value_or(format::Figures()), wait));
+  return flow;
+}
+
+void AddFlowsAndKeys(const format::StatsReply& before, const format::StatsReply& after,
+                     Interval& interval) {
+  for (const format::LiveFlow& flow : after.flows) {
+    const auto earlier = std::ranges::find(before.flows, flow.flow, &format::LiveFlow::flow);
+    interval.flows.push_back(
+        Difference(earlier != before.flows.end() ? *earlier : format::LiveFlow(), flow));
+  }
+  for (const format::KeyFigures& key : after.keys) {
+    const auto found = std::ranges::find_if(before.keys, [&key](const format::KeyFigures& each) {
+      return std::tie(each.key, each.name, each.of_flows) ==
+             std::tie(key.key, key.name, key.of_flows);
+    });
+    if (key.name == format::kInNoBucket || (found == before.keys.end() && !before.keys.empty()))
+      continue;
+    const format::KeyFigures earlier = found != before.keys.end() ? *found : format::KeyFigures();
+    if (key.count > earlier.count)
+      interval.keys.push_back({key.key, key.name, key.of_flows, key.count - earlier.count,
+                               Growth(earlier.slow, key.slow), 0,
+                               Difference(earlier.time_us, key.time_us)});
+  }
+  std::ranges::stable_sort(interval.keys, std::greater(), [](const format::KeyFigures& key) {
+    return key.time_us.total_us.value;
+  });
 }
 
 }  // namespace
@@ -75,6 +119,7 @@ Interval IntervalBetween(const format::StatsReply& before, const format::StatsRe
     const auto found = earlier.find({series.resource, series.event});
     interval.events.push_back(Difference(found == earlier.end() ? none : *found->second, series));
   }
+  AddFlowsAndKeys(before.run == after.run ? before : format::StatsReply(), after, interval);
   return interval;
 }
 

@@ -15,6 +15,9 @@ struct Interval {
   // One for each series of the later reply, in its order, without spans or bins. Its names are
   // views into that reply. A maximum, like a percentile, is the middle of a bin.
   std::vector<format::LiveSeries> events;
+  std::vector<format::LiveFlow> flows;
+  // The most time first. A key that the earlier reply did not list is left out.
+  std::vector<format::KeyFigures> keys;
 };
 
 // Both need their bins. If `before` is of another run, the interval is the whole life of `after`.

@@ -7,6 +7,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "review/analyse/flows.h"
 #include "review/read/named.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/quantity.h"
@@ -74,6 +75,27 @@ std::string BucketSharesText(const format::LiveSeries& series) {
         fmt::format("{} {}", name, review::ShareText(-negated_us, series.cost.total_us)));
   }
   return absl::StrJoin(parts, "  ");
+}
+
+std::string PartSharesText(const format::FlowFigures& flow) {
+  review::Flows table;
+  table.Add(format::FlowSummaryRecord{.interval = flow});
+  std::multimap<double, std::string, std::greater<>> largest_first;
+  double all_us = 0;
+  for (const auto& [label, times] : table.types.begin()->second.Parts()) {
+    largest_first.emplace(times->total_us.value(), label);
+    all_us += times->total_us.value();
+  }
+  std::vector<std::string> parts;
+  for (const auto& [us, label] : largest_first) {
+    if (us >= all_us / 200) parts.push_back(label + " " + review::ShareText(us, all_us));
+  }
+  return absl::StrJoin(parts, "  ");
+}
+
+std::string ResourceIn(const format::StatsReply& stats, std::int64_t resource) {
+  const auto series = std::ranges::find(stats.events, resource, &format::LiveSeries::resource);
+  return review::ResourceText(resource, series != stats.events.end() ? series->resource_name : "");
 }
 
 std::string VerdictCountsText(const format::StatsReply& stats) {

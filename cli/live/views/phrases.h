@@ -26,6 +26,12 @@ std::string ModeText(const format::StatsReply& stats);
 // "send 61%  copy 12%": the buckets' shares of the cost, largest first.
 std::string BucketSharesText(const format::LiveSeries& series);
 
+// "queued for route 61%  in write 12%": the same for the parts of a flow.
+std::string PartSharesText(const format::FlowFigures& flow);
+
+// With its name, if any series of the reply has that.
+std::string ResourceIn(const format::StatsReply& stats, std::int64_t resource);
+
 // "blocked 3, cpu 1", or nothing.
 std::string VerdictCountsText(const format::StatsReply& stats);
 

@@ -20,6 +20,7 @@ using review::UsText;
 
 // The JSON has all that the daemon keeps.
 constexpr std::size_t kSlowEventsListed = 5;
+constexpr std::size_t kKeysListed = 10;
 
 void PrintProcesses(const format::StatsReply& stats, std::ostream& out) {
   if (stats.processes.empty()) return;
@@ -42,8 +43,8 @@ void PrintLatencies(const format::StatsReply& stats, std::ostream& out) {
   table.Add({"res", "event", "count", "slow", "threshold", "delay p50", "p99", "max", "cost p50",
              "p99", "max"});
   for (const format::LiveSeries& series : stats.events) {
-    table.Add({std::to_string(series.resource), std::string(series.event), CountText(series.count),
-               CountText(series.slow), UsText(series.setting.threshold_us),
+    table.Add({ResourceIn(stats, series.resource), std::string(series.event),
+               CountText(series.count), CountText(series.slow), UsText(series.setting.threshold_us),
                UsText(series.delay.p50_us), UsText(series.delay.p99_us),
                UsText(series.delay.max_us), UsText(series.cost.p50_us), UsText(series.cost.p99_us),
                UsText(series.cost.max_us)});
@@ -60,7 +61,8 @@ void PrintBucketShares(const format::StatsReply& stats, std::ostream& out) {
     const std::string shares = BucketSharesText(series);
     if (shares.empty()) continue;
     any = true;
-    table.Add({fmt::format("{:3}", series.resource), std::string(series.event), shares});
+    table.Add({fmt::format("{:>3}", ResourceIn(stats, series.resource)), std::string(series.event),
+               shares});
   }
   if (any) table.Print(out << "\nShares of the cost\n");
 }
@@ -74,7 +76,7 @@ void PrintSpans(const format::StatsReply& stats, std::ostream& out) {
     review::SortByName(spans);
     for (const auto& [name, span] : spans) {
       any = true;
-      table.Add({std::to_string(series.resource), std::string(series.event), std::string(name),
+      table.Add({ResourceIn(stats, series.resource), std::string(series.event), std::string(name),
                  CountText(span.count), UsText(span.p50_us), UsText(span.p99_us),
                  UsText(span.max_us)});
     }
@@ -82,13 +84,63 @@ void PrintSpans(const format::StatsReply& stats, std::ostream& out) {
   if (any) table.Print(out << "\nSpans\n");
 }
 
+void PrintFlows(const format::StatsReply& stats, std::ostream& out) {
+  TextTable table("lrrrrrrr");
+  table.Add({"flow", "count", "slow", "unended", "threshold", "p50", "p99", "max"});
+  const auto add = [&table](const format::Figures& times, std::vector<std::string> row) {
+    row.resize(5);
+    row[1] = CountText(times.count);
+    row.insert(row.end(), {UsText(times.p50_us), UsText(times.p99_us), UsText(times.max_us)});
+    if (times.count > 0 || !row[2].empty()) table.Add(std::move(row));
+  };
+  for (const format::LiveFlow& flow : stats.flows) {
+    add(flow.total, {std::string(flow.flow), "", CountText(flow.slow), CountText(flow.unended),
+                     UsText(flow.threshold_us)});
+    for (const auto& [name, stage] : flow.stages) {
+      add(stage.delay, {fmt::format("  queued for {}", name)});
+      add(stage.cost, {fmt::format("  in {}", name)});
+    }
+    for (const auto& [name, wait] : flow.waits) add(wait, {fmt::format("  waiting for {}", name)});
+    add(flow.tail, {"  after its last stage"});
+  }
+  if (!stats.flows.empty()) table.Print(out << "\nFlows\n");
+
+  TextTable latest("rll");
+  for (const format::ListedFlow& flow :
+       std::span(stats.latest_flows).first(std::min(stats.latest_flows.size(), kSlowEventsListed)))
+    latest.Add({AgeText(flow.age_us) + " ago", format::FlowIdText(stats.run, flow.number),
+                std::string(flow.why)});
+  if (!stats.latest_flows.empty()) latest.Print(out << "\nLatest slow flows\n");
+}
+
+void PrintKeys(const format::StatsReply& stats, std::size_t most, std::ostream& out) {
+  TextTable table("lllrrrrrrr");
+  table.Add({"key", "name", "of", "count", "slow", "total", "p50", "p99", "max", "error"});
+  std::map<std::pair<std::string_view, bool>, std::size_t> listed;
+  bool is_cut = false;
+  for (const format::KeyFigures& key : stats.keys) {
+    if (key.name != format::kInNoBucket && ++listed[{key.key, key.of_flows}] > most) {
+      is_cut = true;
+      continue;
+    }
+    table.Add({std::string(key.key), std::string(key.name), key.of_flows ? "flows" : "events",
+               CountText(key.count), CountText(key.slow), UsText(key.time_us.total_us),
+               UsText(key.time_us.p50_us), UsText(key.time_us.p99_us), UsText(key.time_us.max_us),
+               CountText(key.error)});
+  }
+  if (stats.keys.empty()) return;
+  table.Print(out << "\nKeys" << (is_cut ? " (--keys shows more)" : "") << '\n');
+  out << "  A count may be short by its error. No one key in (other) has more than that row's.\n";
+}
+
 void PrintInFlight(const format::StatsReply& stats, std::ostream& out) {
   if (stats.in_flight.empty()) return;
   TextTable table("rlrrll");
   table.Add({"res", "event", "tid", "age", "bucket"});
   for (const format::InFlight& event : stats.in_flight) {
-    table.Add({std::to_string(event.resource), std::string(event.event), std::to_string(event.tid),
-               UsText(event.age_us), std::string(event.bucket.empty() ? "-" : event.bucket),
+    table.Add({ResourceIn(stats, event.resource), std::string(event.event),
+               review::ThreadText(event.tid, event.thread_name), UsText(event.age_us),
+               std::string(event.bucket.empty() ? "-" : event.bucket),
                event.age_us > event.threshold_us ? "overdue" : ""});
   }
   table.Print(out << "\nIn flight\n");
@@ -103,7 +155,7 @@ void PrintSlowEvents(const char* title, const format::StatsReply& stats,
     const std::string_view run = event.run.empty() ? stats.run : event.run;
     table.Add({AgeText(event.age_us),
                fmt::format("{}:{}:{}", run.substr(0, 8), event.thread_index, event.seq),
-               std::to_string(event.resource), std::string(event.event), UsText(event.delay_us),
+               ResourceIn(stats, event.resource), std::string(event.event), UsText(event.delay_us),
                UsText(event.cost_us), std::string(format::NameOf(event.verdict)),
                std::string(event.why)});
   }
@@ -112,12 +164,14 @@ void PrintSlowEvents(const char* title, const format::StatsReply& stats,
 
 }  // namespace
 
-void RenderStats(const format::StatsReply& stats, std::ostream& out) {
+void RenderStats(const format::StatsReply& stats, std::ostream& out, bool all_keys) {
   out << format::Printable(DaemonText(stats)) << '\n' << format::Printable(ModeText(stats)) << '\n';
   PrintProcesses(stats, out);
   PrintLatencies(stats, out);
   PrintBucketShares(stats, out);
   PrintSpans(stats, out);
+  PrintFlows(stats, out);
+  PrintKeys(stats, all_keys ? SIZE_MAX : kKeysListed, out);
   PrintInFlight(stats, out);
   PrintSlowEvents("Latest slow events", stats, stats.latest, out);
   PrintSlowEvents("Worst slow events", stats, stats.worst, out);

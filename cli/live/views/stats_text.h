@@ -9,7 +9,7 @@
 
 namespace dwell::live {
 
-void RenderStats(const format::StatsReply& stats, std::ostream& out);
+void RenderStats(const format::StatsReply& stats, std::ostream& out, bool all_keys = false);
 
 }  // namespace dwell::live
 

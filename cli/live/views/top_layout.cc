@@ -32,6 +32,7 @@ constexpr std::array<Column, 8> kFigureColumns = {{{"rate/s", 0, kFigureWidth},
                                                    {"cost p99", 0, 8},
                                                    {"cost max", 110, 8}}};
 constexpr int kLeastWidthForShares = 64;
+constexpr std::size_t kKeysShown = 10;
 
 std::string ShortName(std::string_view name, int window_width) {
   const std::string text = format::Printable(name);
@@ -75,7 +76,8 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
     // A resource that is off counts nothing, which is not a rate of zero.
     const bool off = series.setting.mode == "off" && series.count == 0;
     const double per_second = static_cast<double>(series.count) * 1e6 / interval.length_us;
-    add({std::to_string(series.resource), ShortName(series.event, width)},
+    add({ShortName(review::ResourceText(series.resource, series.resource_name), width),
+         ShortName(series.event, width)},
         {off ? "off" : review::NumberText(per_second), off ? "-" : format::CountText(series.slow),
          UsText(series.delay.p50_us), UsText(series.delay.p99_us), UsText(series.delay.max_us),
          UsText(series.cost.p50_us), UsText(series.cost.p99_us), UsText(series.cost.max_us)},
@@ -84,6 +86,24 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
                               : series.count == 0 ? Style::kFaint
                                                   : Style::kPlain});
   }
+  // These have no delay, and their totals stand under the costs.
+  const auto add_other = [&](std::string_view kind, std::string_view name,
+                             const format::Figures& times, std::uint64_t slow,
+                             const std::string& shares) {
+    add({ShortName(kind, width), ShortName(name, width)},
+        {review::NumberText(static_cast<double>(times.count) * 1e6 / interval.length_us),
+         format::CountText(slow), "", "", "", UsText(times.p50_us), UsText(times.p99_us),
+         UsText(times.max_us)},
+        shares);
+    lines.push_back({.style = slow > 0           ? Style::kWarning
+                              : times.count == 0 ? Style::kFaint
+                                                 : Style::kPlain});
+  };
+  for (const format::LiveFlow& flow : interval.flows)
+    add_other("flow", flow.flow, flow.total, flow.slow, PartSharesText(flow));
+  for (const format::KeyFigures& key :
+       std::span(interval.keys).first(std::min(interval.keys.size(), kKeysShown)))
+    add_other(key.key, key.name, key.time_us, key.slow, key.of_flows ? "its flows" : "its events");
   const std::vector<std::string> texts = table.Lines();
   for (std::size_t i = 0; i < lines.size(); ++i) lines[i].text = Clipped(texts[i], width, "  ");
   return lines;
@@ -95,18 +115,24 @@ ScreenLines TroubleLines(const format::StatsReply& stats, int width) {
   ScreenLines lines;
   for (const format::InFlight& event : stats.in_flight) {
     if (event.age_us <= event.threshold_us) continue;
-    table.Add({"now", std::to_string(event.resource), ShortName(event.event, width),
-               review::UsText(event.age_us), "RUNNING",
-               fmt::format("on thread {}{}{}", event.tid, event.bucket.empty() ? "" : ", in ",
-                           event.bucket)});
+    table.Add({"now", ShortName(ResourceIn(stats, event.resource), width),
+               ShortName(event.event, width), review::UsText(event.age_us), "RUNNING",
+               fmt::format("on thread {}{}{}", review::ThreadText(event.tid, event.thread_name),
+                           event.bucket.empty() ? "" : ", in ", event.bucket)});
     lines.push_back({.style = Style::kWarning});
   }
   for (const format::ListedSlow& event : stats.latest) {
-    table.Add({AgeText(event.age_us) + " ago", std::to_string(event.resource),
+    table.Add({AgeText(event.age_us) + " ago", ShortName(ResourceIn(stats, event.resource), width),
                ShortName(event.event, width),
                review::UsText(event.delay_us.value_or(0) + event.cost_us),
                std::string(format::NameOf(event.verdict)),
                std::string(width >= kLeastWidthForShares ? event.why : "")});
+    lines.emplace_back();
+  }
+  for (const format::ListedFlow& flow : stats.latest_flows) {
+    table.Add({AgeText(flow.age_us) + " ago", "", ShortName(flow.flow, width),
+               review::UsText(flow.total_us), "flow",
+               std::string(width >= kLeastWidthForShares ? flow.why : "")});
     lines.emplace_back();
   }
   const std::vector<std::string> texts = table.Lines();

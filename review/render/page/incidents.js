@@ -56,9 +56,10 @@ function incidentRow(incident) {
   html('b', {class: 'number'}, usText(incident.took)),
   html('span', {}, swatch(verdictColour(incident.verdict)), incident.verdict),
   html('span', {}, incident.event,
-    html('span', {class: 'dim'}, ` on resource ${incident.resource}, ${incident.host}`)),
+    html('span', {class: 'dim'}, ` on ${incident.resource && `resource ${incident.resource}, `}${incident.host}`)),
   html('span', {class: 'dim'}, timeText(incident.time)),
-  html('span', {class: 'why'}, incident.why, victims)));
+  html('span', {class: 'why'}, incident.why, victims,
+    incident.flows > (incident.verdict === 'flow' ? 1 : 0) && `; ${plural(incident.flows, 'flow')} slow`)));
   return row;
 }
 

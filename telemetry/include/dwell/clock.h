@@ -7,9 +7,12 @@
 #pragma GCC system_header  // The empty bodies leave their parameters unused.
 #endif
 
+#include <sys/time.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 
 #include "dwell/internal/linkage.h"
 
@@ -54,6 +57,24 @@ DWELL_INLINE Tick Now() noexcept {
 // the first call measures it, which takes about 5 ms.
 DWELL_API double ToMicroseconds(Tick ticks) noexcept DWELL_IF_DISABLED(0);
 DWELL_API Tick ToTicks(std::chrono::nanoseconds duration) noexcept DWELL_IF_DISABLED(0);
+
+// The tick of a moment ago on the wall clock, such as a socket's SO_TIMESTAMPNS. A stamp of zero
+// gives kNoTick, and one in the future gives now.
+DWELL_API Tick TickFromRealtime(std::chrono::system_clock::time_point stamp) noexcept
+    DWELL_IF_DISABLED(kNoTick);
+DWELL_INLINE Tick TickFromRealtime(std::chrono::nanoseconds since_1970) noexcept {
+  using Clock = std::chrono::system_clock;
+  return TickFromRealtime(
+      Clock::time_point(std::chrono::duration_cast<Clock::duration>(since_1970)));
+}
+DWELL_INLINE Tick TickFromRealtime(const timespec& stamp) noexcept {
+  return TickFromRealtime(std::chrono::seconds(stamp.tv_sec) +
+                          std::chrono::nanoseconds(stamp.tv_nsec));
+}
+DWELL_INLINE Tick TickFromRealtime(const timeval& stamp) noexcept {
+  return TickFromRealtime(std::chrono::seconds(stamp.tv_sec) +
+                          std::chrono::microseconds(stamp.tv_usec));
+}
 
 }  // namespace dwell
 

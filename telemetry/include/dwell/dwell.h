@@ -12,10 +12,12 @@
 #include "absl/status/status.h"
 #include "dwell/clock.h"
 #include "dwell/event.h"
+#include "dwell/flow.h"
 #include "dwell/internal/linkage.h"
 #include "dwell/names.h"
 #include "dwell/options.h"
 #include "dwell/profile_manager.h"
+#include "dwell/slow_record.h"
 #include "dwell/snapshot.h"
 
 namespace dwell {

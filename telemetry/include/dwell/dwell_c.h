@@ -88,6 +88,26 @@ DWELL_C_API void dwell_options_set_logger(dwell_options* options, dwell_line_cal
 DWELL_C_API void dwell_options_set_sink(dwell_options* options, dwell_line_callback callback,
                                         void* context) DWELL_C_RETURNS_NOTHING;
 
+// A slow event or flow. dwell/slow_record.h has the rest, which is in `json` here.
+typedef struct dwell_slow_record {
+  const char* event;  // One of these two is "".
+  const char* flow;
+  const char* id;
+  const char* why;
+  const char* verdict;
+  const char* worst_bucket;
+  const char* json;
+  int resource;
+  double total_us;
+  double cost_us;
+  double threshold_us;
+} dwell_slow_record;
+
+// It is called as Options::on_slow is. The record lives until it returns.
+typedef void (*dwell_slow_callback)(void* context, const dwell_slow_record* record);
+DWELL_C_API void dwell_options_set_on_slow(dwell_options* options, dwell_slow_callback callback,
+                                           void* context) DWELL_C_RETURNS_NOTHING;
+
 // Starts with exactly these options, which may be freed afterwards.
 DWELL_C_API int dwell_start_with(const dwell_options* options, dwell_error* error)
     DWELL_C_RETURNS(int);
@@ -100,6 +120,8 @@ typedef struct dwell_event_type { uint32_t id; } dwell_event_type;
 typedef struct dwell_bucket { uint32_t id; } dwell_bucket;
 typedef struct dwell_counter { uint32_t id; } dwell_counter;
 typedef struct dwell_span_type { uint32_t id; } dwell_span_type;
+typedef struct dwell_flow_type { uint32_t id; } dwell_flow_type;
+typedef struct dwell_key_type { uint32_t id; } dwell_key_type;
 // clang-format on
 
 DWELL_C_API dwell_event_type dwell_register_event(const char* name)
@@ -107,6 +129,9 @@ DWELL_C_API dwell_event_type dwell_register_event(const char* name)
 DWELL_C_API dwell_bucket dwell_register_bucket(const char* name) DWELL_C_RETURNS(dwell_bucket);
 DWELL_C_API dwell_counter dwell_register_counter(const char* name) DWELL_C_RETURNS(dwell_counter);
 DWELL_C_API dwell_span_type dwell_register_span(const char* name) DWELL_C_RETURNS(dwell_span_type);
+
+DWELL_C_API dwell_flow_type dwell_register_flow(const char* name) DWELL_C_RETURNS(dwell_flow_type);
+DWELL_C_API dwell_key_type dwell_register_key(const char* name) DWELL_C_RETURNS(dwell_key_type);
 
 // ---- The clock. Stamps taken on different threads can be compared.
 
@@ -116,6 +141,10 @@ typedef uint64_t dwell_tick;
 DWELL_C_API dwell_tick dwell_now(void) DWELL_C_RETURNS(dwell_tick);
 DWELL_C_API double dwell_ticks_to_us(dwell_tick ticks) DWELL_C_RETURNS(double);
 DWELL_C_API dwell_tick dwell_ns_to_ticks(int64_t duration_ns) DWELL_C_RETURNS(dwell_tick);
+
+// The tick of a moment ago on the wall clock, such as a socket's SO_TIMESTAMPNS.
+DWELL_C_API dwell_tick dwell_tick_from_realtime(int64_t seconds, int64_t nanoseconds)
+    DWELL_C_RETURNS(dwell_tick);
 
 // ---- Recording. A resource is an index from 0 to 255; any other is always off.
 
@@ -149,6 +178,35 @@ DWELL_C_API void dwell_event_tag(dwell_event* event, const char* key,
 DWELL_C_API void dwell_event_tag_bytes(dwell_event* event, const char* key, const void* value,
                                        size_t size) DWELL_C_RETURNS_NOTHING;
 
+DWELL_C_API void dwell_event_tag_int(dwell_event* event, const char* key,
+                                     int64_t value) DWELL_C_RETURNS_NOTHING;
+
+// Adds its cost to the statistics of this key. The name has `size` bytes, and needs no terminator.
+DWELL_C_API void dwell_event_key(dwell_event* event, dwell_key_type type, const char* name,
+                                 size_t size) DWELL_C_RETURNS_NOTHING;
+
+// The thread's innermost event, for those calls at any call depth. Do not end or suspend it.
+DWELL_C_API dwell_event dwell_innermost_event(void) DWELL_C_RETURNS(dwell_event);
+DWELL_C_API void dwell_tag(const char* key, const char* value) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_tag_int(const char* key, int64_t value) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_count(dwell_counter counter, int64_t amount) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_key(dwell_key_type type, const char* name,
+                           size_t size) DWELL_C_RETURNS_NOTHING;
+
+// For a host that learns these only after it has begun.
+DWELL_C_API void dwell_event_set_type(dwell_event* event,
+                                      dwell_event_type type) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_event_set_ready_at(dwell_event* event,
+                                          dwell_tick ready_at) DWELL_C_RETURNS_NOTHING;
+
+// Takes the event off its thread, and gives `bucket` the time until it is resumed, on any thread.
+#define DWELL_SUSPEND(event, bucket) \
+  dwell_event_suspend_from(event, bucket, __FILE__, __func__, __LINE__)
+DWELL_C_API void dwell_event_suspend_from(dwell_event* event, dwell_bucket bucket, const char* file,
+                                          const char* function,
+                                          uint32_t line) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_event_resume(dwell_event* event) DWELL_C_RETURNS_NOTHING;
+
 // A span outlives an event. The first ends one now; the second needs no open event.
 DWELL_C_API void dwell_event_end_span(dwell_event* event, dwell_span_type span,
                                       dwell_tick began_at) DWELL_C_RETURNS_NOTHING;
@@ -174,6 +232,11 @@ typedef struct dwell_cost {
 // Gives `bucket` the time until dwell_cost_end, less the costs and events within it.
 #define DWELL_COST_BEGIN(bucket) dwell_cost_begin_from(bucket, __FILE__, __func__, __LINE__)
 DWELL_C_API void dwell_cost_end(dwell_cost* cost) DWELL_C_RETURNS_NOTHING;
+
+// These end it with a label, which a record keeps for the bucket's longest use.
+DWELL_C_API void dwell_cost_end_labelled(dwell_cost* cost,
+                                         const char* label) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_cost_end_numbered(dwell_cost* cost, int64_t label) DWELL_C_RETURNS_NOTHING;
 
 // The same until the enclosing block is left, by any way but longjmp.
 #define DWELL_SCOPED_COST(bucket)                                                         \
@@ -205,6 +268,35 @@ DWELL_C_API void dwell_prepare_thread(int resource, dwell_event_type type,
                                       const dwell_span_type* spans,
                                       size_t span_count) DWELL_C_RETURNS_NOTHING;
 
+// ---- Flows. dwell/flow.h describes them. One may be copied to another place by any means, as long
+// as only one of the two is used afterwards. A zeroed one is empty.
+
+typedef struct dwell_flow {
+  uint64_t words[16];
+} dwell_flow;
+
+// `began_at` is an earlier stamp, or DWELL_NO_TICK for now.
+DWELL_C_API void dwell_flow_begin(dwell_flow* flow, dwell_flow_type type,
+                                  dwell_tick began_at) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_flow_end(dwell_flow* flow) DWELL_C_RETURNS_NOTHING;
+// For a message that is given up. It is counted as unended.
+DWELL_C_API void dwell_flow_drop(dwell_flow* flow) DWELL_C_RETURNS_NOTHING;
+
+// Each makes the event a stage of the flow. The first also takes its delay from the flow.
+DWELL_C_API dwell_event dwell_event_begin_stage(int resource, dwell_event_type type,
+                                                dwell_flow* flow) DWELL_C_RETURNS(dwell_event);
+DWELL_C_API void dwell_event_join(dwell_event* event, dwell_flow* flow) DWELL_C_RETURNS_NOTHING;
+// Ends its stage now and not with the event, as a move does in C++.
+DWELL_C_API void dwell_flow_end_stage(dwell_flow* flow) DWELL_C_RETURNS_NOTHING;
+
+DWELL_C_API void dwell_flow_wait(dwell_flow* flow, dwell_bucket bucket) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_flow_fork(dwell_flow* branch,
+                                 const dwell_flow* flow) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_flow_key(dwell_flow* flow, dwell_key_type type, const char* name,
+                                size_t size) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API bool dwell_flow_set_traceparent(dwell_flow* flow, const char* header)
+    DWELL_C_RETURNS(bool);
+
 // ---- Modes, thresholds and windows. The setters take a lock, and ignore an unknown mode.
 
 // For every resource, in place of what was set for single ones.
@@ -214,6 +306,12 @@ DWELL_C_API void dwell_set_threshold_ns(int64_t threshold_ns) DWELL_C_RETURNS_NO
 // An event type's threshold holds on every resource, and wins over the resource's.
 DWELL_C_API void dwell_event_type_set_threshold_ns(dwell_event_type type,
                                                    int64_t threshold_ns) DWELL_C_RETURNS_NOTHING;
+
+DWELL_C_API void dwell_flow_type_set_threshold_ns(dwell_flow_type type,
+                                                  int64_t threshold_ns) DWELL_C_RETURNS_NOTHING;
+
+// What people call the resource. It is copied.
+DWELL_C_API void dwell_resource_set_name(int resource, const char* name) DWELL_C_RETURNS_NOTHING;
 
 // Off whenever dwell is not running.
 DWELL_C_API dwell_mode dwell_resource_mode(int resource) DWELL_C_RETURNS(dwell_mode);
@@ -261,7 +359,33 @@ typedef struct dwell_event_stats {
   size_t span_count;
   const dwell_counter_total* counters;
   size_t counter_count;
+  const char* resource_name;
 } dwell_event_stats;
+
+// A stage's two distributions have the name of its event type, and the same place in their arrays.
+typedef struct dwell_flow_stats {
+  const char* flow;
+  uint64_t count;
+  uint64_t slow;
+  uint64_t unended;
+  dwell_distribution total;
+  dwell_distribution tail;
+  const dwell_distribution* stage_delays;
+  const dwell_distribution* stage_costs;
+  size_t stage_count;
+  const dwell_distribution* waits;
+  size_t wait_count;
+} dwell_flow_stats;
+
+typedef struct dwell_key_stats {
+  const char* key;
+  const char* name;
+  bool of_flows;
+  uint64_t count;
+  uint64_t slow;
+  uint64_t error;
+  dwell_distribution time;
+} dwell_key_stats;
 
 typedef struct dwell_health {
   uint64_t slow_written;
@@ -279,6 +403,9 @@ typedef struct dwell_health {
   uint64_t memory_bytes;
   uint64_t descriptors;
   uint64_t reentered;
+  uint64_t flows_unended;
+  uint64_t left_open;
+  uint64_t hook_calls_lost;
 } dwell_health;
 
 // It owns all that it points to. Events are by resource and then by name; other arrays by name.
@@ -286,6 +413,10 @@ typedef struct dwell_snapshot {
   const dwell_event_stats* events;
   size_t event_count;
   dwell_health health;
+  const dwell_flow_stats* flows;
+  size_t flow_count;
+  const dwell_key_stats* keys;
+  size_t key_count;
 } dwell_snapshot;
 
 // NULL without memory, for an unknown period, and with DWELL_DISABLE.

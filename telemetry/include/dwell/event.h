@@ -2,8 +2,9 @@
 //
 // Nothing here blocks, throws or changes errno. A fast event touches only its own thread's memory.
 // An Event and its Costs belong to the thread that made them, and end in reverse order; one that
-// does not is dropped and counted in Health. A signal handler may record too; where it has
-// interrupted dwell itself, what it records is dropped and counted.
+// does not is dropped and counted in Health. Only Suspend and Resume take an event elsewhere. A
+// signal handler may record too; where it has interrupted dwell itself, what it records is dropped
+// and counted.
 
 #ifndef DWELL_EVENT_H_
 #define DWELL_EVENT_H_
@@ -13,12 +14,15 @@
 #endif
 
 #include <atomic>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 #include "dwell/clock.h"
+#include "dwell/flow.h"
 #include "dwell/internal/frame.h"
+#include "dwell/internal/label.h"
 #include "dwell/internal/linkage.h"
 #include "dwell/internal/steps.h"
 #include "dwell/names.h"
@@ -42,6 +46,8 @@ DWELL_API Ticket Begin(ProfileManager& profile, EventType type, Tick ready_at) n
     DWELL_IF_DISABLED({});
 DWELL_API Ticket BeginAt(ProfileManager& profile, EventType type, Tick ready_at,
                          Tick began_at) noexcept DWELL_IF_DISABLED({});
+DWELL_API Ticket BeginOffStack(ProfileManager& profile, EventType type, Tick ready_at,
+                               Site site) noexcept DWELL_IF_DISABLED({});
 DWELL_API void End(Ticket ticket, Tick ended_at) noexcept DWELL_IF_DISABLED();
 // These two end it now. The first is for the thread's innermost event, on the CPU's ticks.
 DWELL_API void EndInnermost(Ticket ticket) noexcept DWELL_IF_DISABLED();
@@ -51,6 +57,27 @@ DWELL_API void AddTag(Ticket ticket, std::string_view key, std::string_view valu
 DWELL_API void AddCost(Ticket ticket, Bucket bucket, Tick ticks, Site site) noexcept
     DWELL_IF_DISABLED();
 DWELL_API void AddSpan(Ticket ticket, SpanType span, Tick began_at) noexcept DWELL_IF_DISABLED();
+
+DWELL_API void AddNumberTag(Ticket ticket, std::string_view key, std::uint64_t value,
+                            bool is_negative) noexcept DWELL_IF_DISABLED();
+DWELL_API void SetType(Ticket ticket, EventType type) noexcept DWELL_IF_DISABLED();
+DWELL_API void SetReadyAt(Ticket ticket, Tick ready_at) noexcept DWELL_IF_DISABLED();
+DWELL_API void SetKey(Ticket ticket, KeyType type, std::string_view name) noexcept
+    DWELL_IF_DISABLED();
+DWELL_API void EndLabelledCost(OpenCost cost, Site site, CostLabel label) noexcept
+    DWELL_IF_DISABLED();
+
+// These two return the event's new ticket.
+DWELL_API Ticket Suspend(Ticket ticket, Bucket bucket, Site site) noexcept DWELL_IF_DISABLED({});
+DWELL_API Ticket Resume(Ticket ticket) noexcept DWELL_IF_DISABLED({});
+
+// These two are for a flow that is not empty. The first closes its open stage, if it has one.
+DWELL_API Tick ReadyAtOf(FlowState& flow) noexcept DWELL_IF_DISABLED(kNoTick);
+DWELL_API void Join(Ticket ticket, FlowState& flow) noexcept DWELL_IF_DISABLED();
+
+DWELL_INLINE void AddTag(Ticket ticket, std::string_view key, std::integral auto value) noexcept {
+  AddNumberTag(ticket, key, static_cast<std::uint64_t>(value), !(value > 0));
+}
 
 DWELL_INLINE void EndNow(Ticket ticket) noexcept {
   DWELL_LIKELY(innermost == ticket.word()) ? EndInnermost(ticket) : EndOther(ticket);
@@ -63,9 +90,17 @@ class Event {
  public:
   // `ready_at` is when the work became ready, from Now() on any thread. Without it the delay is
   // unknown. A temporary would end at once, so the compiler warns of one.
-  [[nodiscard]] DWELL_INLINE Event(ProfileManager& profile, EventType type,
-                                   Tick ready_at = kNoTick) noexcept {
-    if (IsOn(profile)) ticket_ = internal::Begin(profile, type, ready_at);
+  [[nodiscard]] DWELL_INLINE Event(ProfileManager& profile, EventType type, Tick ready_at = kNoTick,
+                                   internal::Site site = internal::Site::WithSignature()) noexcept {
+    if (IsOn(profile)) Begin(profile, type, ready_at, site);
+  }
+
+  // A stage of `flow`. It has been ready since the flow's last stage, unless that named a Wait.
+  [[nodiscard]] DWELL_INLINE Event(ProfileManager& profile, EventType type, Flow& flow,
+                                   internal::Site site = internal::Site::WithSignature()) noexcept {
+    if (IsOn(profile))
+      Begin(profile, type, flow.recording() ? internal::ReadyAtOf(flow.state_) : kNoTick, site);
+    Join(flow);
   }
 
   // For a host that has timed the work itself. See also AddCost and End(ended_at).
@@ -113,6 +148,38 @@ class Event {
   DWELL_INLINE void Tag(std::string_view key, std::string_view value) noexcept {
     if (recording()) internal::AddTag(ticket_, key, value);
   }
+  DWELL_INLINE void Tag(std::string_view key, std::integral auto value) noexcept {
+    if (recording()) internal::AddTag(ticket_, key, value);
+  }
+
+  // Adds its cost to the statistics of this key, such as one topic. An event has one key of each
+  // type, and its record has them as tags.
+  DWELL_INLINE void Key(KeyType type, std::string_view name) noexcept {
+    if (recording()) internal::SetKey(ticket_, type, name);
+  }
+
+  // For a host that learns these only after it has begun.
+  DWELL_INLINE void SetType(EventType type) noexcept {
+    if (recording()) internal::SetType(ticket_, type);
+  }
+  DWELL_INLINE void SetReadyAt(Tick ready_at) noexcept {
+    if (recording()) internal::SetReadyAt(ticket_, ready_at);
+  }
+
+  // Makes the whole event a stage of `flow`. A batch joins any number.
+  DWELL_INLINE void Join(Flow& flow) noexcept {
+    if (internal::kCompiledIn && flow.recording()) internal::Join(ticket_, flow.state_);
+  }
+
+  // Takes the event off its thread, as before a co_await. The time until Resume goes to `bucket`.
+  // Meanwhile only Resume and End do anything. Costs and events within it must have ended.
+  DWELL_INLINE void Suspend(Bucket bucket, internal::Site site = internal::Site::Here()) noexcept {
+    if (recording()) ticket_ = internal::Suspend(ticket_, bucket, site);
+  }
+  // Puts it on the calling thread, which may be any.
+  DWELL_INLINE void Resume() noexcept {
+    if (recording()) ticket_ = internal::Resume(ticket_);
+  }
 
   // Ends a span now that began at `began_at`, in any earlier event on any thread. Its statistics
   // are listed under this event's type.
@@ -125,9 +192,41 @@ class Event {
     return internal::kCompiledIn && profile.mode() != Mode::kOff;
   }
 
+  DWELL_INLINE void Begin(ProfileManager& profile, EventType type, Tick ready_at,
+                          const internal::Site& site) noexcept {
+    ticket_ = internal::IsOffStack(this) ? internal::BeginOffStack(profile, type, ready_at, site)
+                                         : internal::Begin(profile, type, ready_at);
+  }
+
   // Without a mutable member, GCC keeps a const object in memory and not in registers.
   mutable internal::Ticket ticket_;
 };
+
+// These are the same as the methods, for the thread's innermost event. They work at any call depth.
+DWELL_INLINE void Tag(std::string_view key, std::string_view value) noexcept {
+  if constexpr (internal::kCompiledIn) {
+    if (const internal::Ticket ticket = internal::InnermostTicket(); ticket.frame != nullptr)
+      internal::AddTag(ticket, key, value);
+  }
+}
+DWELL_INLINE void Tag(std::string_view key, std::integral auto value) noexcept {
+  if constexpr (internal::kCompiledIn) {
+    if (const internal::Ticket ticket = internal::InnermostTicket(); ticket.frame != nullptr)
+      internal::AddTag(ticket, key, value);
+  }
+}
+DWELL_INLINE void Count(Counter counter, std::int64_t amount = 1) noexcept {
+  if constexpr (internal::kCompiledIn) {
+    if (const internal::Ticket ticket = internal::InnermostTicket(); ticket.frame != nullptr)
+      internal::AddCount(ticket, counter, amount);
+  }
+}
+DWELL_INLINE void Key(KeyType type, std::string_view name) noexcept {
+  if constexpr (internal::kCompiledIn) {
+    if (const internal::Ticket ticket = internal::InnermostTicket(); ticket.frame != nullptr)
+      internal::SetKey(ticket, type, name);
+  }
+}
 
 // Gives `bucket` the time of a scope, less the Costs and events within it. It works at any call
 // depth. It does nothing outside an event, or if it outlives the event that it began in.
@@ -140,15 +239,33 @@ class Cost {
     if constexpr (internal::kCompiledIn) cost_ = internal::BeginCost(bucket);
   }
 
+  // A record keeps the label of the bucket's longest use, such as the id of one message in a batch.
+  // A text is copied, and cut at 40 bytes.
+  [[nodiscard]] DWELL_INLINE Cost(Bucket bucket, std::string_view label,
+                                  internal::Site site = internal::Site::Here()) noexcept
+      : Cost(bucket, site) {
+    if (internal::kCompiledIn && cost_.ticket.frame != nullptr)
+      label_ = internal::CostLabel::Of(label);
+  }
+  [[nodiscard]] DWELL_INLINE Cost(Bucket bucket, std::integral auto label,
+                                  internal::Site site = internal::Site::Here()) noexcept
+      : Cost(bucket, site) {
+    label_ = internal::CostLabel::Of(label);
+  }
+
   Cost(const Cost&) = delete;
   Cost& operator=(const Cost&) = delete;
 
   DWELL_INLINE ~Cost() {
-    if constexpr (internal::kCompiledIn) internal::EndCost(cost_, site_);
+    if constexpr (internal::kCompiledIn) {
+      label_.kind == internal::CostLabel::kNone ? internal::EndCost(cost_, site_)
+                                                : internal::EndLabelledCost(cost_, site_, label_);
+    }
   }
 
  private:
   internal::Site site_;
+  internal::CostLabel label_ = {};
   mutable internal::OpenCost cost_;  // Mutable for the same reason as in Event.
 };
 

@@ -9,6 +9,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -18,6 +19,7 @@
 #include "absl/status/status.h"
 #include "dwell/internal/linkage.h"
 #include "dwell/profile_manager.h"
+#include "dwell/slow_record.h"
 
 namespace spdlog {
 class logger;
@@ -44,6 +46,7 @@ struct Options {
   struct Resource {
     std::optional<Mode> mode;
     std::optional<std::chrono::nanoseconds> threshold;
+    std::string name = {};  // For people, such as "orders".
   };
 
   struct Log {
@@ -132,6 +135,15 @@ struct Options {
   Environment environment;
   // Set by ApplySettingsFile, so that the file can be reloaded.
   std::shared_ptr<const internal::SettingsOrigin> origin;
+
+  // By flow type, in any letter case. A flow is slow when its total is above this, or else above
+  // `threshold`.
+  std::map<std::string, std::chrono::nanoseconds> flow_thresholds = {};
+
+  // Is called for each slow event and flow that gets a record, on a thread of its own; or from Poll
+  // and Stop, in a run without threads. It may block or throw. Calls that it falls behind by are
+  // lost and counted.
+  std::function<void(const SlowRecord&)> on_slow = {};
 };
 
 // Each lays its settings over `options`, and leaves them as they were on an error.

@@ -14,6 +14,7 @@
 #include <chrono>
 #include <cstdint>
 #include <initializer_list>
+#include <string_view>
 
 #include "dwell/clock.h"
 #include "dwell/internal/linkage.h"
@@ -51,6 +52,10 @@ class alignas(64) ProfileManager {
   DWELL_API void SetMode(Mode mode) noexcept DWELL_IF_DISABLED();
   DWELL_API void SetThreshold(std::chrono::nanoseconds threshold) noexcept DWELL_IF_DISABLED();
 
+  // What people call the resource, such as "orders". Outputs give it beside the index. It is
+  // copied.
+  DWELL_API void SetName(std::string_view name) noexcept DWELL_IF_DISABLED();
+
   // Starts a new statistics window. Lifetime figures go on.
   DWELL_API void StartWindow() noexcept DWELL_IF_DISABLED();
 
@@ -87,6 +92,9 @@ class alignas(64) ProfileManager {
 // The same for every resource. These replace what was set for single resources.
 DWELL_API void SetMode(Mode mode) noexcept DWELL_IF_DISABLED();
 DWELL_API void SetThreshold(std::chrono::nanoseconds threshold) noexcept DWELL_IF_DISABLED();
+
+DWELL_API void SetThreshold(FlowType type, std::chrono::nanoseconds threshold) noexcept
+    DWELL_IF_DISABLED();
 
 // An event type's threshold holds on every resource, and wins over the resource's.
 DWELL_API void SetThreshold(EventType type, std::chrono::nanoseconds threshold) noexcept

@@ -56,6 +56,37 @@ struct EventStats {
   std::map<std::string, std::uint64_t> counts_subtracted;
   // Time of which dwell could not tell whether it kept anyone waiting. It is in no other figure.
   double unmeasured_us = 0;
+  std::string resource_name = {};
+};
+
+// One type of flow.
+struct FlowStats {
+  struct Stage {
+    Distribution delay;  // Queued for it. A wait with a name is under `waits` instead.
+    Distribution cost;
+  };
+
+  std::string flow;
+  std::uint64_t count = 0;
+  std::uint64_t slow = 0;
+  std::uint64_t unended = 0;  // Destroyed without End, and not in `count`.
+  Distribution total;
+  Distribution tail;                    // After the last stage, likewise.
+  std::map<std::string, Stage> stages;  // By event type.
+  std::map<std::string, Distribution> waits;
+};
+
+// The events, or the flows, of one key. Keys that are not listed add up under the name "(other)".
+struct KeyStats {
+  std::string key;  // Its type, such as "topic".
+  std::string name;
+  bool of_flows = false;
+  std::uint64_t count = 0;
+  std::uint64_t slow = 0;
+  // Up to this many more of the key's are under "(other)". For that itself: no one key in it has
+  // more.
+  std::uint64_t error = 0;
+  Distribution time;  // The events' costs, or the flows' totals.
 };
 
 // What dwell could not measure or keep, over the whole process since Start.
@@ -75,6 +106,9 @@ struct Health {
   std::uint64_t memory_bytes = 0;     // In use under `limits.memory_bytes`; less is resident.
   std::uint64_t descriptors = 0;      // Open now in the host's table.
   std::uint64_t reentered = 0;  // Calls from a signal handler that had interrupted dwell itself.
+  std::uint64_t flows_unended = 0;    // Flows that were destroyed without End.
+  std::uint64_t left_open = 0;        // Events that were open across a co_await, without Suspend.
+  std::uint64_t hook_calls_lost = 0;  // Calls of `on_slow` that threw, or that it fell behind by.
 };
 
 enum class Period : std::uint8_t {
@@ -85,6 +119,9 @@ enum class Period : std::uint8_t {
 struct Snapshot {
   std::vector<EventStats> events;  // By resource, then by name.
   Health health;
+  // These two belong to no resource, so a snapshot of one has neither.
+  std::vector<FlowStats> flows = {};  // By name.
+  std::vector<KeyStats> keys = {};    // The heaviest of each type first.
 };
 
 DWELL_API Snapshot TakeSnapshot(Period period = Period::kLifetime) DWELL_IF_DISABLED({});

@@ -133,9 +133,9 @@ void ExpectRoundTrip(const Logged<Kind>* /*kind*/) {
 
   // The parser reuses its records, and nothing of the last line may show in the next.
   const std::string bare = fmt::format(
-      R"({{"v":1,"kind":"{}","time":"{}","event":"a","cost_us":{},"age_us":1,"how":"a","length_us":1,"interval":{{"start":"{}"}}}})",
+      R"({{"v":1,"kind":"{}","time":"{}","event":"a","flow":"a","key":"a","start":"2026-01-05T09:14:06Z","cost_us":{},"total_us":{},"age_us":1,"how":"a","length_us":1,"interval":{{"start":"{}"}}}})",
       Kind::kKind, "2026-01-05T09:14:07Z", std::is_same_v<Kind, format::SummaryRecord> ? "{}" : "1",
-      "2026-01-05T09:14:06Z");
+      std::is_same_v<Kind, format::FlowSummaryRecord> ? "{}" : "1", "2026-01-05T09:14:06Z");
   LineParser fresh(Detail::kOfAll);
   EXPECT_THAT(ValuesReadFrom<Kind>(bare, parser),
               AllOf(Not(StartsWith("refused")), ValuesReadFrom<Kind>(bare, fresh)));

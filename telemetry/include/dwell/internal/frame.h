@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <source_location>
 
 #include "dwell/clock.h"
 #include "dwell/internal/linkage.h"
@@ -24,6 +25,16 @@ struct Site {
                              std::uint32_t line = __builtin_LINE()) noexcept {
     return {file, function, line};
   }
+
+  // The same, with the function's whole signature where the compiler can give that.
+#ifdef __cpp_lib_source_location
+  static constexpr Site WithSignature(
+      std::source_location at = std::source_location::current()) noexcept {
+    return {at.file_name(), at.function_name(), at.line()};
+  }
+#else
+  static constexpr Site WithSignature(Site site = Here()) noexcept { return site; }
+#endif
 
   const char* file;
   const char* function;
@@ -93,6 +104,8 @@ struct Frame {
   // For the observer.
   std::atomic<std::uint32_t> open_cost;
   std::atomic<std::uint32_t> last_lap;
+
+  std::uint32_t extras;  // A bit for each of the rarer things that the event has, such as a key.
   std::uint64_t used_counters;
   std::int64_t counts[kMaxCounters];
 };

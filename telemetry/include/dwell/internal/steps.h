@@ -55,6 +55,51 @@ struct Ticket {
 
 DWELL_API bool IsOpenHere(Ticket ticket) noexcept DWELL_IF_DISABLED(false);
 
+// The same, and quicker for the innermost event. The ticket is not empty.
+DWELL_INLINE bool IsOpen(Ticket ticket) noexcept {
+  return DWELL_LIKELY(innermost == ticket.word()) ? ticket.frame->Holds(ticket.seq)
+                                                  : IsOpenHere(ticket);
+}
+
+// Empty if the thread has no open event.
+DWELL_INLINE Ticket InnermostTicket() noexcept {
+  const std::intptr_t word = innermost;
+  if (word == kBusy) CountReentry();
+  if (word == 0 || word == kBusy) return {};
+  auto* frame = reinterpret_cast<Frame*>(word > 0 ? word : ~word);
+  return {frame, frame->seq.load(std::memory_order_relaxed)};
+}
+
+// These tools keep all kinds of local variable elsewhere.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_HWADDRESS__)
+#define DWELL_MOVES_LOCALS
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(hwaddress_sanitizer) || \
+    __has_feature(safe_stack)
+#define DWELL_MOVES_LOCALS
+#endif
+#endif
+
+// Whether a local variable lies elsewhere than in its function's part of the stack, as a
+// coroutine's do. Where GCC knows that it does not, this costs nothing.
+DWELL_INLINE bool IsOffStack(const void* object) noexcept {
+  std::uintptr_t stack_pointer = 0;
+#ifdef DWELL_MOVES_LOCALS
+  return false;
+#elif !defined(__clang__)
+  if (__builtin_object_size(object, 0) != SIZE_MAX) return false;
+#endif
+#if defined(__x86_64__)
+  asm volatile("mov %%rsp, %0" : "=r"(stack_pointer));
+#elif defined(__aarch64__)
+  asm volatile("mov %0, sp" : "=r"(stack_pointer));
+#endif
+  constexpr std::uintptr_t kLargestFrameBytes = 256 << 10;
+  return DWELL_UNLIKELY(stack_pointer != 0 &&
+                        reinterpret_cast<std::uintptr_t>(object) - stack_pointer >
+                            kLargestFrameBytes);
+}
+
 // If the event is the calling thread's innermost, calls step(now) with the thread marked busy.
 template <typename Step>
 DWELL_INLINE void InInnermost(Ticket ticket, const Step& step) noexcept {
@@ -132,8 +177,7 @@ DWELL_INLINE void AddLap(Ticket ticket, Bucket bucket, const Site& site) noexcep
 
 DWELL_INLINE void AddCount(Ticket ticket, Counter counter, std::int64_t amount) noexcept {
   Frame& frame = *ticket.frame;
-  if (DWELL_LIKELY(innermost == ticket.word()) ? !frame.Holds(ticket.seq) : !IsOpenHere(ticket))
-    return;
+  if (!IsOpen(ticket)) return;
   const auto index = static_cast<unsigned>(counter);
   frame.used_counters |= std::uint64_t{1} << index;
   __builtin_add_overflow(frame.counts[index], amount, &frame.counts[index]);

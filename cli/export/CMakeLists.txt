@@ -1,0 +1,1 @@
+target_sources(dwell PRIVATE export.cc follower.cc otlp_client.cc)
