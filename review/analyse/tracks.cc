@@ -12,8 +12,9 @@ double Tracks::Place(const format::Origin& origin, std::optional<double> monoton
 
 void Tracks::Offer(const EventId& id, TrackEvent event) {
   const auto order = [](const TrackEvent& e) {
-    return std::tuple(e.source >= TrackEvent::Source::kProfile, e.cost_us, e.source, e.begin_us,
-                      e.tid);
+    return std::tuple(e.source >= TrackEvent::Source::kProfile, e.resource >= 0, e.cost_us,
+                      e.source, e.begin_us, e.tid, std::string_view(e.thread_name),
+                      std::string_view(e.event));
   };
   const auto [entry, added] = events.try_emplace(id);
   if (!added && order(event) <= order(entry->second)) return;

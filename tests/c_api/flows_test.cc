@@ -13,13 +13,13 @@ TEST_F(CFlows, EveryPartOfAFlowAndItsKeyAreMeasured) {
   dwell_flow flow;
   dwell_flow_begin(&flow, dwell_register_flow("publish"), DWELL_NO_TICK);
   dwell_flow_key(&flow, topic, "orders/1", 6);
+  dwell_flow branch;
+  dwell_flow_fork(&branch, &flow);
+  dwell_flow_drop(&branch);
   PassUs(10);
   dwell_event event = dwell_event_begin_stage(0, turn_, &flow);
   PassUs(20);
   dwell_event_end(&event);
-  dwell_flow branch;
-  dwell_flow_fork(&branch, &flow);
-  dwell_flow_drop(&branch);
   dwell_flow_wait(&flow, send_);
   PassUs(40);
   dwell_flow_end(&flow);

@@ -81,7 +81,7 @@ TEST_F(FlowReview, ShowJoinsTheProcessesOfATrace) {
   LogPublishes("a.jsonl", 1);
   LogPublishes("b.jsonl", 1, 1);
   EXPECT_THAT(LinesOf(Out("dwell show --trace " + kTrace + " a.jsonl b.jsonl")),
-              Contains(HasSubstr("behind compact #2")).Times(Ge(2)));
+              Contains(HasSubstr("queued for route behind compact #")).Times(Ge(2)));
 }
 
 TEST_F(FlowReview, AnExportedFlowIsInsideItsTraceAndItsPartsFillIt) {

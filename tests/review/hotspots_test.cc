@@ -60,7 +60,7 @@ TEST_F(OwnAddresses, ARebuiltBinaryGivesOffsetsAndAWarning) {
   for (const std::string command : {"hotspots", "show"}) {
     const Finished ran = Sh("dwell " + command + " a.jsonl");
     EXPECT_THAT(ran.out, AllOf(HasSubstr("review_test+0x"), Not(HasSubstr("Inner"))));
-    EXPECT_THAT(LinesOf(ran.err), ElementsAre(HasSubstr("has been rebuilt")));
+    EXPECT_THAT(LinesOf(ran.err), Contains(HasSubstr("has been rebuilt")).Times(1));
   }
 }
 

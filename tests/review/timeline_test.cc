@@ -18,7 +18,9 @@ class Trace : public InFolder {
     double earliest_us = INFINITY;
     for (const json& event : events_) {
       const std::string phase = event["ph"];
-      ++phases[phase];
+      // An event that is known only from a flow has no resource.
+      const bool is_stage = event["cat"] == "lead_up" && !event["args"].contains("resource");
+      ++phases[is_stage ? "stage" : phase];
       EXPECT_NE(event["tid"], 0);
       EXPECT_GE(event["ts"], 0);
       if (phase != "M") earliest_us = std::min<double>(earliest_us, event["ts"]);
@@ -33,7 +35,13 @@ class Trace : public InFolder {
     }
     EXPECT_LT(earliest_us, 60e6) << "times count from the start of the trace";
     for (auto& [tid, spans] : tracks) CheckNesting(spans);
-    for (const auto& [key, ends] : pairs) CheckPair(ends, tracks);
+    for (const auto& [key, ends] : pairs) {
+      // A flow can have one stage twice, and its path any number of steps.
+      const bool is_path = ends[0]["cat"] == "path";
+      if (is_path) CheckPair({ends.front(), ends.back()}, tracks);
+      for (std::size_t i = 0; !is_path && i < ends.size(); i += 2)
+        CheckPair({ends[i], ends.at(i + 1)}, tracks);
+    }
     return phases;
   }
 
@@ -67,7 +75,6 @@ class Trace : public InFolder {
   }
 
   static void CheckPair(const std::vector<json>& ends, std::map<int, std::vector<Span>>& tracks) {
-    ASSERT_EQ(ends.size(), 2u);
     EXPECT_LE(ends[0]["ts"], ends[1]["ts"]);
     EXPECT_THAT(ends[0]["ph"].get<std::string>() + ends[1]["ph"].get<std::string>(),
                 AnyOf("be", "sf"));

@@ -129,11 +129,11 @@ SCENE(park_with_work_ready) {
 
 SCENE(backlog) {
   BeginServing();
-  static const char requests[400];
+  static const char requests[4000];
   write(ends[kClient], requests, sizeof requests);
   for (size_t i = 0; i < sizeof requests; ++i) {
     ReadRequest();
-    Spin(2);
+    Spin(0.2);
   }
 }
 

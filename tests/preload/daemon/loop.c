@@ -40,7 +40,7 @@ static double NowMs(void) {
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-void Spin(int ms) {
+void Spin(double ms) {
   const double until = NowMs() + ms;
   while (NowMs() < until) {
   }

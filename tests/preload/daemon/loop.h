@@ -14,7 +14,7 @@ void NextTurn(void);
 void Turns(int count);
 // A turn that sleeps.
 void Stall(void);
-void Spin(int ms);
+void Spin(double ms);
 
 void AddScene(const char* name, void (*scene)(void));
 
