@@ -25,7 +25,7 @@ DWELL_INLINE FlowState* StateOf(dwell_flow* flow) noexcept {
 extern "C" {
 
 void dwell_flow_begin(dwell_flow* flow, dwell_flow_type type, dwell_tick began_at) {
-  if (flow != nullptr) internal::BeginFlow(*new (flow) FlowState{}, Checked(type), began_at);
+  if (flow != nullptr) internal::BeginFlow(*new (flow) FlowState, Checked(type), began_at);
 }
 
 void dwell_flow_end(dwell_flow* flow) {

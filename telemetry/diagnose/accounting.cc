@@ -222,10 +222,17 @@ Accounting Account(std::span<const Reading> readings, Tick from, Tick to, TickRa
       result.used.Set(field, RoundedCount(*growth));
   }
   result.resident_range_kib = stretch.Range(Usage::kResidentKib);
-  // A thread that never left its CPU did not change it.
   const auto is_zero = [&result](Usage::Field field) {
     return result.used.Has(field) && result.used[field] == 0;
   };
+  // A thread that usually sleeps often can have all of its switches taken off as lying outside.
+  if (is_zero(Usage::kVoluntarySwitches) && result.blocked &&
+      result.blocked->at_least_us > stretch.length_us() / 2 &&
+      std::ranges::any_of(stretch.SpansFor(Usage::kVoluntarySwitches), [](const Span& span) {
+        return span.inside_us > 0 && span.used()[Usage::kVoluntarySwitches] > 0;
+      }))
+    result.used.Set(Usage::kVoluntarySwitches, 1);
+  // A thread that never left its CPU did not change it.
   if (is_zero(Usage::kVoluntarySwitches) && is_zero(Usage::kInvoluntarySwitches))
     result.used.Set(Usage::kMigrations, 0);
 

@@ -76,7 +76,7 @@ DWELL_INLINE void OpenStage(FlowState& flow, OpenEvent& event) {
 
 }  // namespace
 
-void KeepIfLonger(FlowState& flow, const FlowStage& stage) noexcept {
+void KeepIfLonger(FlowState& flow, FlowStage stage) noexcept {
   FlowStage* shortest = std::ranges::min_element(flow.stages, {}, LengthOf);
   const FlowStage lost = LengthOf(stage) > LengthOf(*shortest) ? *shortest : stage;
   flow.other_delay_ticks += lost.delay_ticks;
@@ -120,13 +120,14 @@ void CloseStage(FlowState& flow) noexcept {
 }
 
 Tick ReadyAtOf(FlowState& flow) noexcept {
+  // A wait for something else is no delay in scheduling the event.
+  const bool is_queued = flow.waits_for == 0;
   if (flow.open_thread != 0) {
     WhileBusy([&](OpenEvent * open) __attribute__((always_inline)) {
       if (HasSlot(open)) CloseOpenStage(flow, kNoTick);
     });
   }
-  // A wait for something else is no delay in scheduling the event.
-  return flow.waits_for == 0 && flow.open_thread == 0 ? flow.stamp : kNoTick;
+  return is_queued && flow.open_thread == 0 ? flow.stamp : kNoTick;
 }
 
 void Join(Ticket ticket, FlowState& flow) noexcept {

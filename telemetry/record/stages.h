@@ -19,11 +19,18 @@ DWELL_INLINE bool HasSlot(const OpenEvent* open) noexcept {
 // The rest is for a thread that has one, and is marked busy.
 
 // For a flow with no room for another stage.
-void KeepIfLonger(FlowState& flow, const FlowStage& stage) noexcept;
+void KeepIfLonger(FlowState& flow, FlowStage stage) noexcept;
 
 DWELL_INLINE void Keep(FlowState& flow, const FlowStage& stage) noexcept {
   if (DWELL_UNLIKELY(flow.stage_count >= FlowState::kKeptStages)) return KeepIfLonger(flow, stage);
-  flow.stages[flow.stage_count++] = stage;
+  // A copy of the whole would go through the stack, and wait for the stores of its members.
+  FlowStage& kept = flow.stages[flow.stage_count++];
+  kept.delay_ticks = stage.delay_ticks;
+  kept.cost_ticks = stage.cost_ticks;
+  kept.seq = stage.seq;
+  kept.thread = stage.thread;
+  kept.type = stage.type;
+  kept.waited_for = stage.waited_for;
 }
 
 DWELL_INLINE void Measure(FlowState& flow, const FlowStage& stage) noexcept {

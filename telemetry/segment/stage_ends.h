@@ -26,6 +26,11 @@ class StageEnds {
   static constexpr std::size_t kRecent = 4096;
 
   struct Head {
+    // In registers: a word that is loaded from several smaller stores has to wait for them.
+    DWELL_INLINE std::uint64_t Packed() const noexcept {
+      return seq | std::uint64_t{key} << 32 | std::uint64_t{type} << 48 |
+             std::uint64_t{suspended_for} << 56;
+    }
     std::uint32_t seq;
     std::uint16_t key;  // A KeyId.
     std::uint8_t type;
@@ -78,7 +83,7 @@ class StageEnds {
     std::atomic<std::uint64_t> second;
   };
 
-  void AddLong(const Note& note, Tick cost_ticks) noexcept {
+  DWELL_INLINE void AddLong(const Note& note, Tick cost_ticks) noexcept {
     const std::size_t ring =
         std::min<std::size_t>((std::bit_width(cost_ticks / kLongTicks) - 1) / 2, kRings - 1);
     Store(kRecent + ring * kRingLength + added_[ring].fetch_add(1) % kRingLength, note);
@@ -91,7 +96,7 @@ class StageEnds {
     }
     ends_[place].second.store(note.ended_at, std::memory_order_relaxed);
     // Pairs with Load.
-    ends_[place].first.store(std::bit_cast<std::uint64_t>(note.head), std::memory_order_release);
+    ends_[place].first.store(note.head.Packed(), std::memory_order_release);
   }
 
   DWELL_INLINE std::optional<Note> Load(std::size_t place, std::uint32_t seq) const noexcept {

@@ -54,6 +54,14 @@ TEST(Accounting, TimeOutsideIsTakenToBeLikeTheTimeBefore) {
   EXPECT_NEAR(time.blocked.value().us, 6000, 1);
 }
 
+TEST(Accounting, ASleepIsASwitchHoweverOftenTheThreadUsuallySleeps) {
+  std::vector<Reading> readings = {ReadingAt(1000, 0), ReadingAt(11'000, 0), ReadingAt(81'000, 0)};
+  readings[0].usage.Set(Usage::kVoluntarySwitches, 0);
+  readings[1].usage.Set(Usage::kVoluntarySwitches, 40);
+  readings[2].usage.Set(Usage::kVoluntarySwitches, 60);
+  EXPECT_EQ(AccountFor(readings, 21'000, 81'000).used[Usage::kVoluntarySwitches], 1U);
+}
+
 TEST(Accounting, AWaitForACpuThatIsAddedLateGoesToTheGapsItCovered) {
   const Accounting time = AccountFor(
       {ReadingAt(1000, 0, 0), ReadingAt(9000, 0, 0), ReadingAt(11'000, 0, 10'000)}, 1000, 11'000);

@@ -35,8 +35,11 @@ DWELL_API void SetKey(FlowState& flow, KeyType type, std::string_view name) noex
 DWELL_API bool SetTraceParent(FlowState& flow, std::string_view header) noexcept
     DWELL_IF_DISABLED(false);
 
-// `flow` is all zeros.
 DWELL_INLINE void BeginFlow(FlowState& flow, FlowType type, Tick began_at) noexcept {
+  // GCC clears all 128 bytes with a string instruction, which takes as long as a clock read.
+  constexpr std::size_t kHalf = sizeof flow / 2;
+  __builtin_memset(&flow, 0, kHalf);
+  __builtin_memset(reinterpret_cast<char*>(&flow) + kHalf, 0, kHalf);
   if (!any_resource_is_on.load(std::memory_order_relaxed)) return;
   const Tick now = Now();
   flow.stamp = began_at != kNoTick && began_at < now ? began_at : now;
@@ -61,15 +64,23 @@ class Flow {
  public:
   // An empty flow, on which every call does nothing. So is one that has ended or been moved from,
   // and one that began while dwell was off.
-  constexpr Flow() noexcept = default;
+  constexpr Flow() noexcept : state_{} {}
 
   // It begins now, or at an earlier stamp.
   DWELL_INLINE explicit Flow(FlowType type, Tick began_at = kNoTick) noexcept {
-    if constexpr (internal::kCompiledIn) internal::BeginFlow(state_, type, began_at);
+    if constexpr (internal::kCompiledIn) {
+      internal::BeginFlow(state_, type, began_at);
+    } else {
+      state_ = {};
+    }
   }
 
   DWELL_INLINE Flow(Flow&& other) noexcept {
-    if constexpr (internal::kCompiledIn) internal::MoveFlow(other.state_, state_);
+    if constexpr (internal::kCompiledIn) {
+      internal::MoveFlow(other.state_, state_);
+    } else {
+      state_ = {};
+    }
   }
   DWELL_INLINE Flow& operator=(Flow&& other) noexcept {
     if (!internal::kCompiledIn || this == &other) return *this;
@@ -114,7 +125,7 @@ class Flow {
 
   DWELL_INLINE explicit Flow(const internal::FlowState& state) noexcept : state_(state) {}
 
-  internal::FlowState state_ = {};
+  internal::FlowState state_;
 };
 
 }  // namespace dwell
