@@ -88,8 +88,9 @@ bool Measure(const char* title, void (*stall)(), int pairs) {
 int main(int argc, char** argv) {
   using namespace dwell::bench;
   const int pairs = CountOrExit(argc, argv, "PAIRS", 60);
-  fmt::print("A watched stall's length, to the same one unwatched (target {}). Load average {:.2f}.\n",
-             kTargetRatio, LoadAverage());
+  fmt::print(
+      "A watched stall's length, to the same one unwatched (target {}). Load average {:.2f}.\n",
+      kTargetRatio, LoadAverage());
   bool met = Measure("On the CPU", Compute, pairs);
   met &= Measure("Behind a lock's busy holder", WaitForHolder, pairs);
   return met ? EXIT_SUCCESS : kTargetMissed;

@@ -28,7 +28,8 @@ bool Gatherer::ReadSurroundings(bool any_overdue) noexcept {
         neighbours_.Search())
       neighbours_known_at_ = Now() + state_.rate.Ticks(Neighbours::kBetweenReadings);
     search_due_at_.store(neighbours_.SearchDueAt());
-    work_due_at_.store(has_quota || Now() <= neighbours_known_at_ ? kNoTick : neighbours_.FollowDueAt());
+    work_due_at_.store(has_quota || Now() <= neighbours_known_at_ ? kNoTick
+                                                                  : neighbours_.FollowDueAt());
     return Now() > neighbours_known_at_ || !neighbours_.is_following();
   } catch (const std::bad_alloc&) {
     failed_at_.store(Now());

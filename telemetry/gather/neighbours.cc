@@ -68,8 +68,9 @@ Tick Neighbours::SearchDueAt() const {
 }
 
 Tick Neighbours::DueAt(const Suspect& suspect) const {
-  return suspect.read_at + (suspect.is_new ? rate_.Ticks(kBetweenReadings)
-                                           : Pace(suspect.read_at, kBetweenReadings, kMostBetweenReadings));
+  return suspect.read_at + (suspect.is_new
+                                ? rate_.Ticks(kBetweenReadings)
+                                : Pace(suspect.read_at, kBetweenReadings, kMostBetweenReadings));
 }
 
 Tick Neighbours::FollowDueAt() const {
