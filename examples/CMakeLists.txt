@@ -16,4 +16,6 @@ find_path(asio_headers asio.hpp REQUIRED)
 add_executable(dwell-example-asio asio/pipeline.cc)
 dwell_target(dwell-example-asio)
 target_link_libraries(dwell-example-asio PRIVATE dwell::telemetry Threads::Threads)
+# Asio 1.22 does not see that a recent Clang has coroutines.
+target_compile_definitions(dwell-example-asio PRIVATE ASIO_HAS_CO_AWAIT=1 ASIO_HAS_STD_COROUTINE=1)
 target_include_directories(dwell-example-asio SYSTEM PRIVATE ${asio_headers})

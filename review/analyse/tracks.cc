@@ -108,7 +108,7 @@ void Tracks::Add(const format::ExitRecord& exit) {
 
 void Tracks::Offer(const EventId& id, TrackFlow flow) {
   const double total_us = flow.whole.length_us;
-  flows.try_emplace({total_us, id}, std::move(flow));
+  flows.emplace(std::pair(total_us, id), std::move(flow));
   if (flows.size() <= limit_) return;
   flows.erase(flows.begin());
   truncated = true;

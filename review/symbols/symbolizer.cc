@@ -125,7 +125,7 @@ std::string Symbolizer::NameOfCompiledCode(const std::string& pid, std::uint64_t
   const auto [map, added] = compiled_code_.try_emplace(pid);
   if (added && pid.find('/') == std::string::npos)
     map->second.Follow("/tmp/perf-" + pid + ".map", std::nullopt);
-  const std::string name = map->second.NameAt(address);
+  std::string name = map->second.NameAt(address);
   if (!name.empty()) return name;
   if (added)
     warnings_.emplace_back(

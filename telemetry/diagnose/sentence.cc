@@ -33,7 +33,7 @@ std::string CodeText(const CodePath& code, std::size_t most) {
 std::string Where(Place place, const CodePath& code, std::size_t most, const SlowEvent& slow,
                   const Names& names) {
   const Capture& capture = slow.capture;
-  const std::string in_code = code.empty() ? "" : " in " + CodeText(code, most);
+  std::string in_code = code.empty() ? "" : " in " + CodeText(code, most);
   switch (place.kind) {
     case Place::Kind::kUnknown:
       return in_code;

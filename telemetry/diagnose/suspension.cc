@@ -22,7 +22,7 @@ Capture Capture::OfLongestRun() const {
   const double share = std::min(1.0, static_cast<double>(suspensions.run_ticks) /
                                          static_cast<double>(std::max<Tick>(running_ticks, 1)));
   const auto scale = [share](Tick& ticks) {
-    ticks = static_cast<Tick>(static_cast<double>(ticks / 2) * share) * 2;
+    ticks = static_cast<Tick>(static_cast<double>(ticks) * share / 2) * 2;
   };
   own.event.begin = suspensions.run_begin;
   own.event.cost_ticks = suspensions.run_ticks;

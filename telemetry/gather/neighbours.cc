@@ -148,13 +148,18 @@ void Neighbours::Follow() {
     Task& task = suspect->task;
     const std::optional<std::int64_t> ns = RanNs(task);
     const auto stat = ReadTaskStat(os_, fmt::format("/proc/{}/task/{}", task.pid, task.tid));
+    const MutexLock lock(mutex_);
+    const auto latest = std::find_if(uses_.rbegin(), uses_.rend(),
+                                     [&task](const Use& use) { return use.task.tid == task.tid; });
+    if (latest != uses_.rend()) latest->stands_until = latest->to;
     if (ns && stat) {
       task.cpu = stat->cpu;
       task.thread_name = stat->name;
-      const MutexLock lock(mutex_);
+      // The next reading comes a little over as long after this one.
+      const Tick stands_until = stat->is_ready ? now + (now - suspect->read_at) * 5 / 4 : now;
       if (uses_.size() == kMostUses) uses_.pop_front();
       uses_.push_back({task, suspect->read_at, now,
-                       rate_.Ticks(std::chrono::nanoseconds(*ns - suspect->ran_ns))});
+                       rate_.Ticks(std::chrono::nanoseconds(*ns - suspect->ran_ns)), stands_until});
       suspect->ran_ns = *ns;
       suspect->read_at = now;
       suspect->is_new = false;
@@ -177,8 +182,7 @@ Neighbours::Competition Neighbours::Within(const Victim& victim, Tick from, Tick
   const MutexLock lock(mutex_);
   for (const Use& use : uses_) {
     const Task& task = use.task;
-    // A reading stands until the next, which comes a little over as long after it.
-    if (use.to + (use.to - use.from) * 5 / 4 <= from || use.from >= to || task.tid == victim.tid ||
+    if (use.stands_until <= from || use.from >= to || task.tid == victim.tid ||
         task.cpu != victim.cpu.value_or(task.cpu))
       continue;
     const bool is_other = task.pid != victim.pid;

@@ -76,6 +76,7 @@ class Neighbours {
     Tick from = kNoTick;
     Tick to = kNoTick;
     Tick ran_ticks = 0;
+    Tick stands_until = kNoTick;  // The task's latest use is taken to go on until its next reading.
   };
 
   // A quarter of the time for which it had been following at `at`, within these bounds.

@@ -132,10 +132,10 @@ bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
   const Reading* last = track.size > 0 ? &track.readings[track.order[track.size - 1]] : nullptr;
   const Tick began = Now();
   Reading reading{};
-  using Detail = ThreadFiles::Detail;
-  const Detail detail = !moment.in_long_event                     ? Detail::kAll
-                        : moment.times_suffice && last != nullptr ? Detail::kTimes
-                                                                  : Detail::kFreshState;
+  using enum ThreadFiles::Detail;
+  const ThreadFiles::Detail detail = !moment.in_long_event                     ? kAll
+                                     : moment.times_suffice && last != nullptr ? kTimes
+                                                                               : kFreshState;
   if (!track.files.Read(last, detail, reading)) return true;
   reading.at = began;
   reading.position = moment.position;

@@ -11,17 +11,19 @@ namespace {
 // The kernel's default limit. Only the pages in use are resident.
 constexpr unsigned kRemembered = 1 << 20;
 constexpr unsigned kKindMask = 7;  // The other bits of an entry are its DescriptorTraits.
-constinit std::atomic<std::uint8_t> kinds[kRemembered] = {};
+constinit std::uint8_t kinds[kRemembered] = {};  // Clang cannot initialise so many atomics.
 constinit std::atomic<unsigned> highest_remembered{0};
 
 unsigned EntryOf(int fd) {
-  return static_cast<unsigned>(fd) < kRemembered ? kinds[fd].load(std::memory_order_relaxed) : 0;
+  return static_cast<unsigned>(fd) < kRemembered
+             ? std::atomic_ref(kinds[fd]).load(std::memory_order_relaxed)
+             : 0;
 }
 
 void SetEntry(int fd, unsigned entry) {
   const auto index = static_cast<unsigned>(fd);
   if (index >= kRemembered) return;
-  kinds[index].store(static_cast<std::uint8_t>(entry), std::memory_order_relaxed);
+  std::atomic_ref(kinds[index]).store(static_cast<std::uint8_t>(entry), std::memory_order_relaxed);
   unsigned highest = highest_remembered.load(std::memory_order_relaxed);
   while (index > highest && !highest_remembered.compare_exchange_weak(highest, index)) {
   }
@@ -67,7 +69,7 @@ void ForgetKinds(unsigned first, unsigned last) noexcept {
                   : process->questions.Clear();
   }
   for (unsigned fd = first; fd <= std::min(last, highest_remembered.load()); ++fd) {
-    kinds[fd].store(0, std::memory_order_relaxed);
+    std::atomic_ref(kinds[fd]).store(0, std::memory_order_relaxed);
   }
 }
 

@@ -54,12 +54,13 @@ bool InterruptsShim(const Wait& wait) {
 std::uint32_t DescribePoll(const Wait& wait, LoopState& loop) {
   std::uint32_t id = 0;
   std::size_t count = 0;
-  const bool saw_all = !this_thread.loop.established() || wait.ForEachRead([&](int fd) {
+  const auto note = [&](int fd) {
     if (KindOf(fd) == DescriptorKind::kSocket && HasTrait(fd, DescriptorTrait::kNoClient)) return;
     if (count < LoopState::kMaxDescriptors) loop.descriptors[count].set(fd);
     id = (id * 31 + static_cast<std::uint32_t>(fd) + 1) | 1U << 31;
     ++count;
-  });
+  };
+  const bool saw_all = !this_thread.loop.established() || wait.ForEachRead(note);
   loop.descriptor_count.set(static_cast<std::uint8_t>(std::min(count, LoopState::kMaxDescriptors)));
   loop.has_more_descriptors.set(!saw_all || count > LoopState::kMaxDescriptors ? 1 : 0);
   return id;

@@ -199,10 +199,10 @@ void KeyStatistics::List(std::size_t type, bool of_flows, Span span, const Misse
                            [&](const auto* each) { return TicksIn(totals_of(each)); });
   SeriesTotals rest;
   std::uint64_t most_in_rest = std::ranges::max(misses);
-  std::size_t listed = 0;
+  std::size_t rank = 0;
   for (const auto* each : heaviest) {
     const bool is_rest = each->first == kOtherKeys;
-    if (!is_rest && listed++ < kMostListed) {
+    if (!is_rest && rank++ < kMostListed) {
       add(each->first, totals_of(each), error_of(each->second));
       continue;
     }

@@ -50,10 +50,10 @@ void FunctionTable::AddStarts(Elf_Scn* section, const GElf_Shdr& header) {
 Function FunctionTable::Find(std::uint64_t address) const {
   constexpr std::size_t kLongestName = 256;
   // In a stripped file the nearest symbol is often another function, so it must cover the address.
-  if (auto symbol = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);
-      symbol-- != symbols_.begin() && address - symbol->start < symbol->size) {
-    return {std::string(format::CutAtCharacter(PlainName(symbol->name), kLongestName)),
-            symbol->start};
+  if (const auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);
+      next != symbols_.begin() && address - next[-1].start < next[-1].size) {
+    return {std::string(format::CutAtCharacter(PlainName(next[-1].name), kLongestName)),
+            next[-1].start};
   }
   const auto after = std::ranges::upper_bound(starts_, address);
   return {.start = after != starts_.begin() ? after[-1] : 0};

@@ -27,6 +27,7 @@ struct Libdw {
   // Null if it is not installed. The first call loads it, for good.
   static const Libdw* Get();
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define DWELL_POINTER(name) decltype(&::name) name;
   DWELL_LIBDW_FUNCTIONS(DWELL_POINTER)
 #undef DWELL_POINTER

@@ -74,8 +74,9 @@ void SourceLines::Ranges::Add(Dwarf_Die& owner) {
 
 Dwarf_Die* SourceLines::Ranges::Find(std::uint64_t address) {
   auto range = by_start_.upper_bound(address);
-  if (range == by_start_.begin() || address >= (--range)->second.first) return nullptr;
-  return &range->second.second;
+  if (range == by_start_.begin()) return nullptr;
+  --range;
+  return address < range->second.first ? &range->second.second : nullptr;
 }
 
 // Clang writes no index of addresses, so each unit is asked.

@@ -185,21 +185,32 @@ class Competitors : public FakeRun {
                    {"/proc/4411/task/4411/stat", stat},
                    {"/proc/4411/task/4411/schedstat", "0 0 1"}};
     Begin();
-    internal::Neighbours neighbours(proc_, internal::TickRate{1e9});
     const Tick from = Now();
-    neighbours.Search();
+    neighbours_.NoteShortage();
+    neighbours_.Search();
     host.Pass(20ms);
     proc_.files["/proc/4411/task/4411/schedstat"] = fmt::format("{} 0 1", ms * 1'000'000);
-    neighbours.Follow();
-    return neighbours.Within({811, 815, 1}, from, Now());
+    neighbours_.Follow();
+    return neighbours_.Within({811, 815, 1}, from, Now());
   }
 
   Container proc_;
+  internal::Neighbours neighbours_{proc_, internal::TickRate{1e9}};
 };
 
 TEST_F(Competitors, OneThatHadTheCpuIsNamed) {
   EXPECT_THAT(BesideOneThatRan(18).likeliest,
               testing::ElementsAre(testing::FieldsAre("pg dump", 4411, 1, 1.0)));
+}
+
+TEST_F(Competitors, OneThatHasExitedIsNotBlamedForALaterStall) {
+  BesideOneThatRan(18);
+  proc_.files.clear();
+  host.Pass(1ms);
+  const Tick from = Now();
+  host.Pass(20ms);
+  neighbours_.Follow();
+  EXPECT_THAT(neighbours_.Within({811, 815, 1}, from, Now()).likeliest, testing::IsEmpty());
 }
 
 TEST_F(Competitors, OneThatWaitedTooIsNotAndTheCauseIsOutside) {

@@ -31,6 +31,7 @@ constexpr std::array<Column, 8> kFigureColumns = {{{"rate/s", 0, kFigureWidth},
                                                    {"cost p50", 76, 8},
                                                    {"cost p99", 0, 8},
                                                    {"cost max", 110, 8}}};
+constexpr int kLeastWidthForNames = 50;  // In the first column.
 constexpr int kLeastWidthForShares = 64;
 constexpr std::size_t kKeysShown = 10;
 
@@ -68,6 +69,7 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
     table.Add(std::move(cells));
   };
 
+  const bool has_names = width >= kLeastWidthForNames;
   std::array<std::string, 8> headings;
   std::ranges::transform(kFigureColumns, headings.begin(), &Column::heading);
   add({"res", "event"}, headings, "buckets");
@@ -76,7 +78,8 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
     // A resource that is off counts nothing, which is not a rate of zero.
     const bool off = series.setting.mode == "off" && series.count == 0;
     const double per_second = static_cast<double>(series.count) * 1e6 / interval.length_us;
-    add({ShortName(review::ResourceText(series.resource, series.resource_name), width),
+    add({ShortName(review::ResourceText(series.resource, has_names ? series.resource_name : ""),
+                   width),
          ShortName(series.event, width)},
         {off ? "off" : review::NumberText(per_second), off ? "-" : format::CountText(series.slow),
          UsText(series.delay.p50_us), UsText(series.delay.p99_us), UsText(series.delay.max_us),
@@ -90,7 +93,7 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
   const auto add_other = [&](std::string_view kind, std::string_view name,
                              const format::Figures& times, std::uint64_t slow,
                              const std::string& shares) {
-    add({ShortName(kind, width), ShortName(name, width)},
+    add({has_names ? ShortName(kind, width) : "", ShortName(name, width)},
         {review::NumberText(static_cast<double>(times.count) * 1e6 / interval.length_us),
          format::CountText(slow), "", "", "", UsText(times.p50_us), UsText(times.p99_us),
          UsText(times.max_us)},

@@ -42,10 +42,10 @@ SCENE(every_call) {
 
 SCENE(short_poll) {
   struct pollfd silent = {-1, POLLIN, 0};
-  Spin(kStallMs / 2);
+  Spin(kStallMs / 2.0);
   poll(&silent, 1, 2);
   poll(&silent, 1, 0);
-  Spin(kStallMs / 2);
+  Spin(kStallMs / 2.0);
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
