@@ -157,7 +157,7 @@ bool Baselines::Read(std::size_t index, const Moment& moment) noexcept {
       last != nullptr ? static_cast<double>(reading.usage.Since(last->usage)[Usage::kCpuNs]) / 1e3
                       : 0;
   // Without its state, a thread that hardly ran is taken to be waiting until the next reading.
-  track.waits_for_cpu = last != nullptr && (reading.state == 'R' || detail == Detail::kTimes) &&
+  track.waits_for_cpu = last != nullptr && (reading.state == 'R' || detail == kTimes) &&
                         ran_us < state_.rate.Us(reading.at - last->at) / 8;
   if (!track.last_moment.in_long_event) track.waited_ticks = 0;
   if (last != nullptr) {

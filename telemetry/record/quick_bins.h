@@ -19,7 +19,8 @@ DWELL_INLINE T& At(char* base, Offset<T> offset) {
 template <std::size_t kStep, std::ptrdiff_t kFirst, typename T>
 DWELL_INLINE const T& Element(const T* array, std::size_t index) {
   constexpr auto kSize = static_cast<std::ptrdiff_t>(sizeof(T));
-  const std::size_t bytes = kStep > 1 ? index / (kStep / sizeof(T)) : index * sizeof(T);
+  std::size_t bytes = index * sizeof(T);
+  if constexpr (kStep > 1) bytes = index / (kStep / sizeof(T));
   return *reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(array) + bytes -
                                      kFirst * kSize);
 }
