@@ -29,6 +29,6 @@ foreach(program loop culprits)
 endforeach()
 
 if(DWELL_BUILD_TESTS)
-  add_test(NAME Culprits.AreNamedEmbeddedAndUnderRun COMMAND dwell-bench-verdicts 1 1 "long stalls")
+  add_test(NAME Culprits.AreNamedEmbeddedAndUnderRun COMMAND dwell-bench-verdicts 2 1 "long stalls")
   set_tests_properties(Culprits.AreNamedEmbeddedAndUnderRun PROPERTIES RUN_SERIAL ON TIMEOUT 120)
 endif()

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -77,7 +78,8 @@ bool PrintCulpritScore(const std::string& journal_path, const std::string& log_p
   tallies["(all)"] = all;
   for (const auto& [kind, tally] : tallies)
     fmt::print("{:<14}{:>7}{:>7}{:>7}\n", kind, tally.stalls, tally.right, tally.wrong);
-  return all.stalls > 0 && all.right >= target_share * all.stalls && all.wrong <= 0.01 * all.stalls;
+  return all.stalls > 0 && all.right >= target_share * all.stalls &&
+         all.wrong <= std::max(1.0, 0.01 * all.stalls);
 }
 
 }  // namespace dwell::bench

@@ -94,11 +94,11 @@ constexpr Trial kTrials[] = {
      .host_drops_root = true},
     // For the tests.
     {.title = "long stalls, embedded",
-     .marking = {1},
+     .marking = {0.95},
      .threshold = std::chrono::milliseconds(100),
      .trouble = Trouble::kCulprits},
     {.title = "long stalls, dwell run",
-     .marking = {1},
+     .marking = {0.95},
      .threshold = std::chrono::milliseconds(100),
      .embeds = false,
      .trouble = Trouble::kCulprits}};

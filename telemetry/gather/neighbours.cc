@@ -175,7 +175,7 @@ Neighbours::Competition Neighbours::Within(const Victim& victim, Tick from, Tick
     Tick ran_ticks = 0;
   };
   std::map<std::pair<bool, std::string>, Group> groups;  // By whether it is another process.
-  std::map<int, Tick> followed_by_tid;
+  std::map<int, std::pair<Tick, Tick>> followed_and_ran_by_tid;
   Tick all_ticks = 0;
   // A wait between events is noticed only once it is over.
   to += rate_.Ticks(kBetweenSearches);
@@ -190,12 +190,20 @@ Neighbours::Competition Neighbours::Within(const Victim& victim, Tick from, Tick
     group.ran_by_id[is_other ? task.pid : task.tid] += use.ran_ticks;
     group.ran_ticks += use.ran_ticks;
     all_ticks += use.ran_ticks;
-    followed_by_tid[task.tid] += use.to - use.from;
+    followed_and_ran_by_tid[task.tid].first += use.to - use.from;
+    followed_and_ran_by_tid[task.tid].second += use.ran_ticks;
   }
-  Tick followed_ticks = 0;
-  for (const auto& [tid, ticks] : followed_by_tid) followed_ticks = std::max(followed_ticks, ticks);
+  // A task that was found late is judged by the time since, unless that is only a glimpse.
+  Tick least_ticks = 1;
+  for (const auto& [tid, ticks] : followed_and_ran_by_tid)
+    least_ticks = std::max(least_ticks, ticks.first / 4);
+  double share_of_cpu = 0;
+  for (const auto& [tid, ticks] : followed_and_ran_by_tid) {
+    share_of_cpu +=
+        static_cast<double>(ticks.second) / static_cast<double>(std::max(ticks.first, least_ticks));
+  }
   Competition competition;
-  if (all_ticks <= followed_ticks / 3) {
+  if (share_of_cpu <= 1.0 / 3) {
     competition.is_outside_container = saw_whole_container_at_ >= from;
     return competition;
   }

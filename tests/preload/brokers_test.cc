@@ -118,10 +118,11 @@ TEST_F(Redis, TenSlowCommandsAreNamedAsSlowlogNamesThemWithStacksThatReachMain) 
 // Redis formats a value in a buffer on its stack, and its script has one in a string.
 TEST_F(Redis, NoSecretInARequestOnAStackOrInAPasswordReachesAnyOutput) {
   Begin({"--threshold=1us", "--show-requests", "--socket=dwell.sock"});
-  Ask("set shown-key SECRET-value");
+  // A short turn that is preempted may name no request, so those that must be seen are repeated.
+  for (int i = 0; i < 8; ++i) Ask("set shown-key SECRET-value");
   Ask("eval \"for i = 1, 3e5 do string.format('%s', 'SECRET-on-stack') end\" 0");
   Ask("config set requirepass SECRET-password");
-  Ask("--no-auth-warning -a SECRET-password echo SECRET-echo");
+  for (int i = 0; i < 8; ++i) Ask("--no-auth-warning -a SECRET-password echo SECRET-echo");
   const std::string live =
       Out("dwell stats --json --socket dwell.sock; dwell stats --prometheus --socket dwell.sock");
   End();
