@@ -21,7 +21,7 @@ double SumOf(const Row& row) { return std::accumulate(row.begin(), row.end(), 0.
 std::size_t ColumnOf(Position position, const Capture& capture) {
   const std::span<const BucketUse> buckets = capture.buckets();
   if (position.depth > capture.head().depth + 1) return buckets.size() + 1;
-  if (position.kind == Position::kNoBucket)
+  if (position.kind == Position::kInNoBucket)
     return capture.head().has_laps != 0 ? 0 : buckets.size();
   const auto found = std::find_if(buckets.begin(), buckets.end(), [&](const BucketUse& use) {
     return Index(use.bucket) == position.bucket;

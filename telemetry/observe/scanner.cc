@@ -110,7 +110,7 @@ void Scanner::Scan(std::size_t index, ThreadSlot& slot, Watch& watch) noexcept {
         position = {static_cast<std::uint8_t>(depth + 1),
                     event.open_bucket ? Position::kInCost
                     : bucket          ? Position::kAfterLap
-                                      : Position::kNoBucket,
+                                      : Position::kInNoBucket,
                     static_cast<std::uint8_t>(bucket ? Index(*bucket) : 0)};
         in_long_event |= event.age_ticks >= std::max(event.threshold_ticks / 8, ms_ / 2);
         const Tick late_ticks = std::max(event.threshold_ticks / 2, ms_);

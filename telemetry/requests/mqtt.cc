@@ -23,7 +23,7 @@ std::optional<std::string_view> MqttString(std::string_view bytes) {
   const std::size_t size =
       static_cast<unsigned char>(bytes[0]) << 8 | static_cast<unsigned char>(bytes[1]);
   const std::string_view text = bytes.substr(2, size);
-  const bool is_text = std::ranges::none_of(text, [](char c) { return c >= 0 && c < ' '; });
+  const bool is_text = std::ranges::none_of(text, [](unsigned char c) { return c < ' '; });
   return text.size() == size && is_text ? std::optional(text) : std::nullopt;
 }
 

@@ -50,7 +50,7 @@ struct Usage {
 
 // Where a thread is, within its innermost event.
 struct Position {
-  enum Kind : std::uint8_t { kNoBucket, kInCost, kAfterLap };
+  enum Kind : std::uint8_t { kInNoBucket, kInCost, kAfterLap };
 
   bool operator==(const Position&) const = default;
 
