@@ -95,7 +95,8 @@ class RealRun : public testing::Test {
     };
     const Event event(profile, kRequest);
     for (int i = 0; i < 300 && !Said("stuck"); ++i) spin();
-    spin();
+    // A sanitizer makes the first reading of the program's symbols slow.
+    for (int i = 0; i < (kSanitizer ? 10 : 1); ++i) spin();
   }
 
   static EventStats StatsOf(std::string_view event, int resource = 0,

@@ -37,6 +37,14 @@ struct Task : std::coroutine_handle<> {
   co_await std::suspend_always();
 }
 
+// An executor starts a coroutine some calls deep.
+[[gnu::noinline]] Task SpawnMistake() {
+  char frames[4096] = {};
+  const Task task = PublishByMistake();
+  asm volatile("" : : "r"(frames) : "memory");
+  return task;
+}
+
 using Coroutines = FakeRun;
 
 TEST_F(Coroutines, TwentyOverlapAndOnlyTheSlowOneIsSlow) {
@@ -88,7 +96,7 @@ TEST_F(Coroutines, AFlowGoesThroughTheSuspension) {
 TEST_F(Coroutines, OneThatIsLeftOpenAdoptsNothingAndGetsNoVerdict) {
   Begin();
   Work(1us, kFlush);
-  const Task task = PublishByMistake();
+  const Task task = SpawnMistake();
   for (int i = 0; i < 10; ++i) {
     host.Block(4ms);
     Work(1ms, kFlush);
