@@ -23,14 +23,17 @@ class CodeFile::Parts {
       : open_(std::move(open)), build_id_(std::move(build_id)), budget_(budget) {}
   ~Parts() { budget_.Give(taken_bytes_.load()); }
 
-  void LoadTables() DWELL_REQUIRES(tables_mutex) {
-    if (std::exchange(has_tried_tables_, true) || symbols::Libdw::Get() == nullptr) return;
-    const Descriptor file = open_();
-    Load(file, elf_for_frames_, IsForUnwinding, [this](Elf* elf) DWELL_REQUIRES(tables_mutex) {
+  void LoadFrames() DWELL_REQUIRES(frames_mutex) {
+    if (std::exchange(has_tried_frames_, true) || symbols::Libdw::Get() == nullptr) return;
+    Load(open_(), elf_for_frames_, IsForUnwinding, [this](Elf* elf) DWELL_REQUIRES(frames_mutex) {
       frames.reset(symbols::Dw().dwarf_getcfi_elf(elf));
     });
-    const auto add_names = [this](Elf* elf) DWELL_REQUIRES(tables_mutex) { functions.Add(elf); };
-    Load(file, elf_for_names_, IsForNames, add_names);
+  }
+
+  void LoadNames() DWELL_REQUIRES(names_mutex) {
+    if (std::exchange(has_tried_names_, true) || symbols::Libdw::Get() == nullptr) return;
+    const auto add_names = [this](Elf* elf) DWELL_REQUIRES(names_mutex) { functions.Add(elf); };
+    Load(open_(), elf_for_names_, IsForNames, add_names);
     if (build_id_.size() < 3) return;
     // Where a distribution's debug package puts the names that were stripped.
     const std::string path =
@@ -97,7 +100,8 @@ class CodeFile::Parts {
   const std::string build_id_;
   MemoryBudget& budget_;
   std::atomic<std::size_t> taken_bytes_{0};
-  bool has_tried_tables_ = false;
+  bool has_tried_frames_ = false;
+  bool has_tried_names_ = false;
   bool has_tried_lines_ = false;
   // What follows refers to these.
   symbols::Owned<Elf> elf_for_frames_;
@@ -107,10 +111,13 @@ class CodeFile::Parts {
   symbols::Owned<Dwarf> dwarf_;
 
  public:
-  Mutex tables_mutex;
-  symbols::FunctionTable functions DWELL_GUARDED_BY(tables_mutex);
-  symbols::Owned<Dwarf_CFI> frames DWELL_GUARDED_BY(tables_mutex);
-  std::map<std::uint64_t, std::optional<FrameRule>> rules DWELL_GUARDED_BY(tables_mutex);
+  // Sorting a large program's names takes long, and unwinding must not wait for that.
+  Mutex frames_mutex;
+  symbols::Owned<Dwarf_CFI> frames DWELL_GUARDED_BY(frames_mutex);
+  std::map<std::uint64_t, std::optional<FrameRule>> rules DWELL_GUARDED_BY(frames_mutex);
+
+  Mutex names_mutex;
+  symbols::FunctionTable functions DWELL_GUARDED_BY(names_mutex);
 
   Mutex lines_mutex;
   std::optional<symbols::SourceLines> lines DWELL_GUARDED_BY(lines_mutex);
@@ -136,15 +143,15 @@ std::shared_ptr<CodeFile> CodeFile::OfVdso(MemoryBudget& budget) {
 }
 
 CodeFile::Function CodeFile::FunctionAt(std::uint64_t address) {
-  const MutexLock lock(parts_->tables_mutex);
-  parts_->LoadTables();
+  const MutexLock lock(parts_->names_mutex);
+  parts_->LoadNames();
   symbols::Function function = parts_->functions.Find(address);
   return {std::move(function.name), function.start};
 }
 
 std::optional<FrameRule> CodeFile::RuleAt(std::uint64_t address) {
-  const MutexLock lock(parts_->tables_mutex);
-  parts_->LoadTables();
+  const MutexLock lock(parts_->frames_mutex);
+  parts_->LoadFrames();
   if (parts_->frames == nullptr) return std::nullopt;
   if (parts_->rules.size() == Parts::kMostRemembered) parts_->rules.clear();
   const auto [rule, is_new] = parts_->rules.try_emplace(address);
@@ -152,7 +159,11 @@ std::optional<FrameRule> CodeFile::RuleAt(std::uint64_t address) {
   return rule->second;
 }
 
-void CodeFile::PrepareLines(std::uint64_t address) {
+void CodeFile::PrepareNames(std::uint64_t address) {
+  {
+    const MutexLock lock(parts_->names_mutex);
+    parts_->LoadNames();
+  }
   const MutexLock lock(parts_->lines_mutex);
   parts_->LoadLines();
   if (!parts_->lines || !PreparedLines(address).empty()) return;

@@ -40,9 +40,9 @@ class CodeFile {
   Function FunctionAt(std::uint64_t address);
   std::optional<FrameRule> RuleAt(std::uint64_t address);
 
-  // Finding lines can take long, so the first does it ahead, and the second never waits for that.
-  // Frames are innermost first. There are none if the lines are unknown.
-  void PrepareLines(std::uint64_t address);
+  // Reading names and finding lines can take long, so the first does both ahead, and the second
+  // never waits for that. Frames are innermost first. There are none if the lines are unknown.
+  void PrepareNames(std::uint64_t address);
   std::vector<symbols::SourceFrame> PreparedLines(std::uint64_t address) const;
 
  private:

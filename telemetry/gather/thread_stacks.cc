@@ -171,7 +171,7 @@ void ThreadStacks::PrepareNames(const std::function<bool()>& keeps_going) {
   }
   compiling_.clear();
   for (const auto& [file, address] : std::exchange(unnamed_, {})) {
-    if (keeps_going()) file->PrepareLines(address);
+    if (keeps_going()) file->PrepareNames(address);
   }
 }
 

@@ -95,7 +95,7 @@ class RealRun : public testing::Test {
     };
     const Event event(profile, kRequest);
     for (int i = 0; i < 300 && !Said("stuck"); ++i) spin();
-    // A sanitizer makes the first reading of the program's symbols slow.
+    // A sanitizer makes the first reading of the program's tables slow.
     for (int i = 0; i < (kSanitizer ? 10 : 1); ++i) spin();
   }
 
