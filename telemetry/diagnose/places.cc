@@ -31,10 +31,15 @@ std::size_t ColumnOf(Position position, const Capture& capture) {
 }
 
 // How much of a sample's blocked time was a pause. An observer that was paused along with its host
-// has one long span in place of readings.
-double PausedShare(const Accounting::Sample& sample, double paused_us) {
+// has one long span in place of readings. So has a long sleep, but only a stop wakes the thread.
+double PausedShare(const Accounting::Sample& sample, const Accounting& time, double paused_us) {
   if (sample.was_stopped) return 1;
-  return sample.span_us >= 0.8 * paused_us ? std::min(1.0, paused_us / sample.span_us) : 0;
+  const auto is_long = [&](const Accounting::Sample& it) { return it.span_us >= 0.8 * paused_us; };
+  const auto woke = [&](const Accounting::Sample& it) {
+    return is_long(it) && it.parts_us[Accounting::kOnCpu] > 0;
+  };
+  if (!is_long(sample) || (!woke(sample) && std::ranges::any_of(time.samples, woke))) return 0;
+  return std::min(1.0, paused_us / sample.span_us);
 }
 
 Row Sampled(const Cause& cause, const Causes& all, const Capture& capture, const Accounting& time,
@@ -44,7 +49,7 @@ Row Sampled(const Cause& cause, const Causes& all, const Capture& capture, const
   Row row(columns);
   Row faults(columns);
   for (const Accounting::Sample& sample : time.samples) {
-    double share = shares_with_pause ? PausedShare(sample, pause->us) : 0;
+    double share = shares_with_pause ? PausedShare(sample, time, pause->us) : 0;
     if (!shares_with_pause || &cause != &*pause) {
       share = 1 - share;
     } else if (sample.has_moved && !sample.was_stopped) {
@@ -95,12 +100,17 @@ std::vector<PlacedCause> PlaceCauses(const Causes& causes, const Capture& captur
     return is_near(place_us) && std::ranges::count_if(places_us, is_near) == 1;
   };
   std::vector<Row> sampled;
+  Row unseen_us = places_us;  // Where a cause that no reading saw is likeliest.
+  for (const Cause& cause : causes) {
+    const Row& row = sampled.emplace_back(Sampled(cause, causes, capture, time, places_us.size()));
+    for (std::size_t column = 0; column < row.size(); ++column)
+      unseen_us[column] = std::max(unseen_us[column] - row[column], places_us[column] / 20);
+  }
   std::vector<Row> table;
   for (const Cause& cause : causes) {
-    sampled.push_back(Sampled(cause, causes, capture, time, places_us.size()));
-    Row& row = table.emplace_back(sampled.back());
+    Row& row = table.emplace_back(sampled[table.size()]);
     for (std::size_t column = 0; column < row.size(); ++column) {
-      row[column] += kWeightOfNoEvidence * cause.us * places_us[column] / cost_us;
+      row[column] += kWeightOfNoEvidence * cause.us * unseen_us[column] / cost_us;
       if (match(cause, places_us[column])) row[column] += cause.us / 2;
     }
   }

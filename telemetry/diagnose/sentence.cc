@@ -18,8 +18,10 @@ constexpr std::size_t kFunctionsInSentence = 3;
 // So many ready descriptors are worth telling of, if that is four times the usual number.
 constexpr std::uint32_t kManyReady = 8;
 
+// A Cost that std::optional constructs has a line of the standard library, which helps nobody.
 std::string LineText(std::string_view file, std::int64_t line) {
-  return file.empty() ? "" : fmt::format(" ({}:{})", format::BaseName(file), line);
+  if (file.empty() || file.find("/c++/") != file.npos) return "";
+  return fmt::format(" ({}:{})", format::BaseName(file), line);
 }
 
 // "Route (router.cc:88) < Dispatch"
