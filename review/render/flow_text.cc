@@ -22,8 +22,7 @@ void PrintStages(const format::SlowFlowRecord& flow, std::ostream& out) {
     const std::string name(stage.seq ? stage.event : "shorter stages");
     std::string wait = stage.waited_for.empty() ? "queued for " + name
                                                 : fmt::format("waiting for {}", stage.waited_for);
-    if (stage.behind)
-      wait += fmt::format(", behind {} #{}", stage.behind->event, stage.behind->seq);
+    if (stage.behind) wait += ", " + format::BehindText(stage);
     if (stage.delay_us > 0)
       add(stage.begin_us ? std::optional(*stage.begin_us - stage.delay_us) : std::nullopt,
           stage.delay_us, {wait});

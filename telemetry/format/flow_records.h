@@ -43,6 +43,7 @@ struct Stage {
     field("thread_name", self.thread_name, kOmitEmpty);
     field("slow", self.is_slow, kOmitEmpty);
     field("behind", self.behind, kOmitEmpty);
+    field("downstream", self.is_behind_downstream, kOmitEmpty);
   }
 
   std::string_view event;  // kInNoBucket for the sum of those that were not kept.
@@ -54,9 +55,19 @@ struct Stage {
   std::string_view waited_for;
   std::int64_t tid = 0;
   std::string_view thread_name;
-  std::optional<bool> is_slow;       // Its event was slow too.
-  std::optional<OtherEvent> behind;  // What held its thread up during its delay.
+  std::optional<bool> is_slow;               // Its event was slow too.
+  std::optional<OtherEvent> behind;          // What held it up during its delay.
+  std::optional<bool> is_behind_downstream;  // That ran on the thread of a later stage.
 };
+
+// "behind flush #2", or nothing.
+inline std::string BehindText(const Stage& stage) {
+  if (!stage.behind) return "";
+  const std::string name =
+      std::string(stage.behind->event) + " #" + std::to_string(stage.behind->seq);
+  return stage.is_behind_downstream.value_or(false) ? "while " + name + " stalled downstream"
+                                                    : "behind " + name;
+}
 
 // The part of a flow that took longest.
 struct FlowCause {

@@ -15,21 +15,48 @@ int ThreadIndexOf(const FlowStage& stage) {
   return static_cast<int>((stage.thread - 1U) % kMaxThreads);
 }
 
-// The event that held a stage's thread up during its delay. One that was long but not slow is known
-// only if the stage's own event was late for it.
-std::optional<PastEvent> HeldUpBy(const EndedFlow& flow, std::size_t index,
-                                  const RecentStalls& stalls) {
+struct Blocker {
+  int thread_index;
+  PastEvent event;
+};
+
+// Back-pressure: the flow's queue stood still while the thread of a later stage was stalled, and
+// moved when that stall ended.
+std::optional<Blocker> StallDownstream(const EndedFlow& flow, std::size_t index,
+                                       const RecentStalls& stalls) {
+  const FlowPart delay = flow.Delay(index);
+  for (std::size_t later = index + 1; later < flow.stage_count(); ++later) {
+    const int thread_index = ThreadIndexOf(flow.state.stages[later]);
+    if (thread_index == ThreadIndexOf(flow.state.stages[index])) continue;
+    // The stalled event makes room in the queue a little before it ends.
+    const RecentStalls::Stall* stall =
+        stalls.During(thread_index, delay.begin, delay.end() + delay.ticks / 8);
+    if (stall != nullptr && stall->run.begin < delay.begin + delay.ticks / 4 &&
+        stall->run.end() > delay.end() - delay.ticks / 4)
+      return Blocker{thread_index, stall->event};
+  }
+  return std::nullopt;
+}
+
+// The event that held a stage up during its delay. One that was long but not slow is known only if
+// the stage's own event was late for it.
+std::optional<Blocker> HeldUpBy(const EndedFlow& flow, std::size_t index,
+                                const RecentStalls& stalls) {
   const FlowStage& stage = flow.state.stages[index];
+  const int thread_index = ThreadIndexOf(stage);
   const FlowPart delay = flow.Delay(index);
   // Its place in time is less exact than its length.
   const Tick slack_ticks = flow.Other().ticks / 128 + flow.total_ticks() / (1 << 20);
   const RecentStalls::Stall* own = stalls.Of({stage.seq, stage.thread});
   const RecentStalls::Stall* other =
-      stalls.During(ThreadIndexOf(stage), delay.begin, delay.end() + slack_ticks);
-  if (other != nullptr && other != own) return other->event;
-  const bool was_late = own != nullptr && own->is_only_late && own->lateness.culprit.seq != 0 &&
-                        own->lateness.culprit.end() > delay.begin;
-  return was_late ? std::optional(own->lateness.culprit) : std::nullopt;
+      stalls.During(thread_index, delay.begin, delay.end() + slack_ticks);
+  if (other != nullptr && other != own) return Blocker{thread_index, other->event};
+  if (own != nullptr && own->is_only_late) {
+    const PastEvent& culprit = own->lateness.culprit;
+    if (culprit.seq != 0 && culprit.end() > delay.begin) return Blocker{thread_index, culprit};
+    if (DelayCauseOf(own->lateness.cause) != DelayCause::kUnknown) return std::nullopt;
+  }
+  return stage.waited_for == 0 ? StallDownstream(flow, index, stalls) : std::nullopt;
 }
 
 }  // namespace
@@ -39,9 +66,10 @@ std::optional<format::FlowIncident> StallBehind(const EndedFlow& flow, const Rec
   const FlowPart part = flow.LongestPart();
   if (part.kind != FlowPart::kDelay && part.kind != FlowPart::kCost) return std::nullopt;
   const FlowStage& stage = flow.state.stages[part.stage];
-  if (const auto event =
+  if (const auto behind =
           part.kind == FlowPart::kDelay ? HeldUpBy(flow, part.stage, stalls) : std::nullopt)
-    return format::FlowIncident{ThreadIndexOf(stage), event->seq, rate.Us(event->cost_ticks)};
+    return format::FlowIncident{behind->thread_index, behind->event.seq,
+                                rate.Us(behind->event.cost_ticks)};
   const RecentStalls::Stall* own = stalls.Of({stage.seq, stage.thread});
   if (own == nullptr) return std::nullopt;
   if (own->is_only_late && part.kind == FlowPart::kDelay)
@@ -91,13 +119,15 @@ format::Stage SlowFlow::StageAt(std::size_t index) {
     if (fields.tid != 0)
       fields.thread_name = Keep(NameOfThread(process_, static_cast<int>(fields.tid)));
   }
-  if (const std::optional<PastEvent> event = HeldUpBy(flow_, index, stalls_)) {
-    fields.behind = {fields.thread_index,
-                     event->seq,
-                     event->id.resource(),
-                     context_.state.names.Of(event->id.type()),
-                     clock.MonotonicUs(event->begin),
-                     clock.Us(event->cost_ticks)};
+  if (const std::optional<Blocker> behind = HeldUpBy(flow_, index, stalls_)) {
+    const PastEvent& event = behind->event;
+    fields.behind = {behind->thread_index,
+                     event.seq,
+                     event.id.resource(),
+                     context_.state.names.Of(event.id.type()),
+                     clock.MonotonicUs(event.begin),
+                     clock.Us(event.cost_ticks)};
+    if (behind->thread_index != ThreadIndexOf(stage)) fields.is_behind_downstream = true;
   }
   if (const RecentStalls::Stall* own = stalls_.Of({stage.seq, stage.thread})) {
     fields.is_slow = true;
@@ -132,8 +162,7 @@ std::string SlowFlow::Sentence() const {
                         format::DurationText(context_.clock.Us(part.ticks)), Where(part));
     const format::Stage* stage =
         part.kind <= FlowPart::kCost ? &record.stages[part.stage] : nullptr;
-    if (part.kind == FlowPart::kDelay && stage->behind)
-      text += fmt::format(" behind {} #{}", stage->behind->event, stage->behind->seq);
+    if (part.kind == FlowPart::kDelay && stage->behind) text += " " + format::BehindText(*stage);
     if (part.kind == FlowPart::kCost && stage->is_slow)
       text += fmt::format(" #{}", stage->seq.value_or(0));
   }

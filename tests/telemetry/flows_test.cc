@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <latch>
 #include <thread>
 
 #include "tests/support/run_fixture.h"
@@ -76,6 +77,36 @@ TEST_F(Flows, ARecordNamesTheWaitAndTheEventThatHeldItUp) {
   EXPECT_EQ(record["incident"]["seq"], 2);
   EXPECT_EQ(record["tail_us"], 30'000);
   EXPECT_EQ(Publishes().waits["disk"].total_us, 30'000);
+}
+
+TEST_F(Flows, BackPressureNamesTheStallDownstreamOnlyIfItFitsTheWait) {
+  Begin();
+  // The second wait goes on for long after the stall.
+  for (const auto rest : {1ms, 30ms}) {
+    Flow flow(kPublish);
+    std::latch stalled(1);
+    std::latch routed(1);
+    Stage(flow, kRequest, 1ms);
+    std::thread writer([&] {
+      Work(44ms, kFlush);
+      stalled.count_down();
+      routed.wait();
+      Stage(flow, kFlush, 1ms);
+    });
+    stalled.wait();
+    host.Pass(rest);
+    Stage(flow, kRoute, 1ms);
+    routed.count_down();
+    writer.join();
+    flow.End();
+    Poll();
+  }
+  const std::vector<Json> records = Records("slow_flow");
+  ASSERT_EQ(records.size(), 2U);
+  EXPECT_THAT(records[0]["why"].get<std::string>(),
+              HasSubstr("queued for route while flush #1 stalled downstream"));
+  EXPECT_EQ(records[0]["incident"]["thread_index"], 1);
+  EXPECT_FALSE(records[1]["stages"][1].contains("behind"));
 }
 
 TEST_F(Flows, TheLongestStagesAreKeptAndThePartsAlwaysAddUp) {
