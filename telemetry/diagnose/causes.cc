@@ -1,6 +1,7 @@
 #include "telemetry/diagnose/causes.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace dwell::internal {
 namespace {

@@ -54,7 +54,7 @@ std::optional<Blocker> HeldUpBy(const EndedFlow& flow, std::size_t index,
   if (own != nullptr && own->is_only_late) {
     const PastEvent& culprit = own->lateness.culprit;
     if (culprit.seq != 0 && culprit.end() > delay.begin) return Blocker{thread_index, culprit};
-    if (DelayCauseOf(own->lateness.cause) != DelayCause::kUnknown) return std::nullopt;
+    if (DelayCauseOf(own->lateness.cause) != format::DelayCause::kUnknown) return std::nullopt;
   }
   return stage.waited_for == 0 ? StallDownstream(flow, index, stalls) : std::nullopt;
 }
