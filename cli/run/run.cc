@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <CLI/Validators.hpp>
+#include <CLI/App.hpp>
 #include <cstring>
 #include <filesystem>
 #include <iostream>

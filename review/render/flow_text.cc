@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "review/render/text_table.h"
 #include "telemetry/format/quantity.h"
 #include "telemetry/format/text.h"

@@ -3,6 +3,8 @@
 // The scripts never see a record: they get figures that are taken from the records' structs, under
 // keys of the page's own. A browser test checks that they read exactly the keys that are written.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <span>

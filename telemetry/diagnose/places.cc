@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "telemetry/segment/names.h"
+
 namespace dwell::internal {
 namespace {
 

@@ -1,5 +1,9 @@
 #include "telemetry/diagnose/suspension.h"
 
+#include <utility>
+
+#include "telemetry/segment/names.h"
+
 namespace dwell::internal {
 namespace {
 

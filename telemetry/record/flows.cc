@@ -1,6 +1,7 @@
 // The end of a flow, and what a host can set on one.
 
 #include <charconv>
+#include <utility>
 
 #include "telemetry/record/extras.h"
 #include "telemetry/record/slots.h"

@@ -1,5 +1,7 @@
 #include "telemetry/record/stages.h"
 
+#include <utility>
+
 #include "dwell/event.h"
 
 namespace dwell::internal {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "telemetry/diagnose/capture.h"
 #include "telemetry/format/quantity.h"
 #include "telemetry/report/run_records.h"
 #include "telemetry/report/thread_names.h"

@@ -1,5 +1,7 @@
 // Redis and Valkey. A command is an array of strings, "*2\r\n$3\r\nGET\r\n$1\r\nk\r\n", or a line.
 
+#include <utility>
+
 #include "absl/strings/ascii.h"
 #include "telemetry/requests/decoder.h"
 

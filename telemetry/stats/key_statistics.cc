@@ -1,6 +1,7 @@
 #include "telemetry/stats/key_statistics.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace dwell::internal {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "absl/strings/str_split.h"
 #include "cli/live/views/phrases.h"
