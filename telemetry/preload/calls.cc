@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "dwell/dwell.h"
 #include "telemetry/control/commands.h"
 #include "telemetry/observe/observer.h"
 #include "telemetry/run/embedding.h"
