@@ -68,15 +68,23 @@ class StackWalk {
       if (call == Call::kToFunction) break;
     }
     std::ranges::sort(records);
+    // A stale record can lead through a word of data and on to the true callers. That looks like a
+    // JIT's frame, so such a walk is taken only if no other reaches the entry.
+    Stack doubtful;
+    const auto is_in_module = [&](std::uint64_t frame) { return modules_.Find(frame) != nullptr; };
     for (const auto& [call, at] : records) {
       Registers caller;
       StepByFramePointer({.frame_pointer = at}, caller);
       Stack longer = stack;
       longer.push_back(caller.program_counter);
-      if (AddCallers(caller, longer) != End::kAtEntry && call != Call::kToFunction) continue;
-      stack = std::move(longer);
-      return;
+      const bool is_whole = AddCallers(caller, longer) == End::kAtEntry;
+      if (call == Call::kToFunction || (is_whole && std::ranges::all_of(longer, is_in_module))) {
+        stack = std::move(longer);
+        return;
+      }
+      if (is_whole && doubtful.empty()) doubtful = std::move(longer);
     }
+    if (!doubtful.empty()) stack = std::move(doubtful);
   }
 
  private:

@@ -6,7 +6,8 @@ dwell_test(telemetry_test
     hardened_unit_test.cc inheritance_test.cc lifecycle_test.cc
     limits_test.cc log_test.cc metrics_test.cc real_kernel_test.cc recording_test.cc
     settings_test.cc signal_handler_test.cc slow_log_test.cc standard_output_test.cc
-    statistics_test.cc unloading_test.cc verdict_test.cc width_test.cc ../pmu/fake_kernel.cc
+    statistics_test.cc unloading_test.cc unwinder_test.cc verdict_test.cc width_test.cc
+    ../pmu/fake_kernel.cc
   LIBRARIES dwell::telemetry spdlog::spdlog nlohmann_json::nlohmann_json)
 target_link_options(telemetry_test PRIVATE LINKER:--wrap=_Znwm)  # See allocations.h.
 
