@@ -223,7 +223,7 @@ bool Observer::Stop(steady_clock::time_point deadline) {
   deadline_.store(deadline);
   stopping_tid_.store(setup_->os.ThreadId());
   // The parts ahead of the reporter get only some of the time, since the log matters more.
-  const steady_clock::time_point early = deadline - (deadline - steady_clock::now()) * 3 / 4;
+  const steady_clock::time_point early = deadline - (deadline - steady_clock::now()) / 4 * 3;
   const auto stop = [](Worker& worker, Wakeup& wakeup, steady_clock::time_point by) {
     worker.stopping.store(true);
     wakeup.Notify();
