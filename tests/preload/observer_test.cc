@@ -53,9 +53,13 @@ TEST_F(ObserverProcess, AKilledDaemonLosesNothingAndItsLastTurnIsNamed) {
 
 TEST_F(ObserverProcess, AProcessThatNobodyWaitedForIsInTheReport) {
   Out("mkfifo gate");
+  // A shell may reap a dead child after any command, so it is gone before the kill.
   Child run({"dwell", "run", "--threshold=250ms", "sh", "-c",
-             "plain-daemon stall_then_hang & read x <gate; kill -9 $!; exec sleep 0.3"});
+             "plain-daemon stall_then_hang & echo $!; exec cat gate"});
+  const int daemon = FirstNumberFrom(run);
   ASSERT_TRUE(Eventually([] { return !Logged("stuck").empty(); }));
+  kill(daemon, SIGKILL);
+  Out("sleep 0.3");  // The observer must notice before the program ends.
   WriteText("gate", "\n");
   EXPECT_THAT(run.Wait().err, HasSubstr("stuck when its process ended"));
   EXPECT_EQ(Logged("exit").at(0).at("how"), "unknown");
