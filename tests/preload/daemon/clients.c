@@ -129,7 +129,7 @@ SCENE(park_with_work_ready) {
 
 SCENE(backlog) {
   BeginServing();
-  static const char requests[4000];
+  static const char requests[16000];  // Long enough that noise leaves a piece over the threshold.
   write(ends[kClient], requests, sizeof requests);
   for (size_t i = 0; i < sizeof requests; ++i) {
     ReadRequest();
