@@ -21,21 +21,6 @@ add_library(dwell_review STATIC
 dwell_target(dwell_review)
 target_link_libraries(dwell_review PUBLIC dwell_log_reader PRIVATE PkgConfig::libdw)
 
-# The page's files become one string in the program.
-set(page_style render/page/style.css)
-set(page_body render/page/body.html)
-set(page_script dom.js heat_map.js incidents.js latency.js flame.js processes.js main.js)
-list(TRANSFORM page_script PREPEND render/page/)
-foreach(part style body script)
-  set(${part} "")
-  foreach(path IN LISTS page_${part})
-    file(READ ${path} text)
-    string(APPEND ${part} "${text}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  endforeach()
-endforeach()
-configure_file(render/page/page_text.h.in page_text.h @ONLY)
-
 add_library(dwell_render STATIC
   render/chrome_trace.cc
   render/diff_text.cc
@@ -49,10 +34,9 @@ add_library(dwell_render STATIC
   render/not_covered.cc
   render/otlp_spans.cc
   render/process_rows.cc
-  render/report_html.cc
   render/report_json.cc
   render/report_text.cc
   render/text_table.cc)
 dwell_cold_target(dwell_render)
-target_include_directories(dwell_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(dwell_render PUBLIC dwell_review nlohmann_json::nlohmann_json)
+add_subdirectory(render/page)

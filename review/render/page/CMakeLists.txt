@@ -1,0 +1,16 @@
+# The page's files become one string in the program.
+set(page_style style.css)
+set(page_body body.html)
+set(page_script dom.js heat_map.js incidents.js latency.js flame.js processes.js main.js)
+foreach(part style body script)
+  set(${part} "")
+  foreach(path IN LISTS page_${part})
+    file(READ ${path} text)
+    string(APPEND ${part} "${text}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  endforeach()
+endforeach()
+configure_file(page_text.h.in page_text.h @ONLY)
+
+target_sources(dwell_render PRIVATE ../report_html.cc)
+target_include_directories(dwell_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

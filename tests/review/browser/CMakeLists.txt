@@ -1,0 +1,1 @@
+target_sources(review_test PRIVATE ../browser_test.cc)
