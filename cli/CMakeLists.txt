@@ -4,6 +4,7 @@ add_executable(dwell
   logs/hotspots.cc
   logs/limits.cc
   logs/log_input.cc
+  logs/recover.cc
   logs/report.cc
   logs/show.cc
   logs/timeline.cc

@@ -65,6 +65,8 @@ void AddDiff(CLI::App& app);
 void AddTimeline(CLI::App& app);
 void AddHotspots(CLI::App& app);
 void AddExport(CLI::App& app);
+void AddRecover(CLI::App& app);
+void AddDump(CLI::App& app);
 void AddMode(CLI::App& app);
 void AddSet(CLI::App& app);
 void AddStats(CLI::App& app);

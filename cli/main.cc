@@ -14,11 +14,13 @@ int main(int argc, char** argv) {
   AddTimeline(app);
   AddHotspots(app);
   AddExport(app);
+  AddRecover(app);
   AddRun(app);
   AddMode(app);
   AddSet(app);
   AddStats(app);
   AddTop(app);
+  AddDump(app);
   AddServe(app);
   AddDoctor(app);
   AddPmu(app);

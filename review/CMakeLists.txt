@@ -4,6 +4,7 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 add_library(dwell_review STATIC
   analyse/code_times.cc
   analyse/coverage.cc
+  analyse/dumps.cc
   analyse/filter.cc
   analyse/flows.cc
   analyse/groups.cc

@@ -62,6 +62,10 @@ dwell_public_library(telemetry
   gather/thread_stacks.cc
   gather/thread_wait.cc
   gather/unwinder.cc
+  history/dump_encoder.cc
+  history/dump_planner.cc
+  history/history_reader.cc
+  history/meanwhile.cc
   observe/baselines.cc
   observe/gap_watch.cc
   observe/observer.cc
@@ -80,6 +84,7 @@ dwell_public_library(telemetry
   record/fast_path.cc
   record/flows.cc
   record/full_path.cc
+  record/history.cc
   record/keys.cc
   record/late_binding.cc
   record/left_open.cc
@@ -96,13 +101,18 @@ dwell_public_library(telemetry
   record/suspension.cc
   record/this_thread.cc
   record/waves.cc
+  recovery/recorder_file.cc
+  recovery/recovery.cc
+  recovery/restart.cc
   report/backlog_reporter.cc
   report/cause_blame.cc
   report/circumstances.cc
   report/code_names.cc
   report/culprits.cc
+  report/dump_reporter.cc
   report/event_metrics.cc
   report/event_records.cc
+  report/exit_record.cc
   report/flow_records.cc
   report/flow_reporter.cc
   report/hook_records.cc
@@ -124,7 +134,10 @@ dwell_public_library(telemetry
   requests/summary.cc
   run/control_api.cc
   run/embedding.cc
+  run/flush.cc
+  run/host_segments.cc
   run/lifecycle.cc
+  segment/file_backing.cc
   segment/segment.cc
   settings/checks.cc
   settings/live_settings.cc
@@ -132,6 +145,7 @@ dwell_public_library(telemetry
   settings/settings_file.cc
   settings/thresholds.cc
   settings/variables.cc
+  sink/dump_folder.cc
   sink/log_file.cc
   sink/log_writer.cc
   sink/outputs.cc

@@ -25,5 +25,5 @@ target_link_libraries(dwell_live
   PUBLIC dwell_render httplib::httplib
   PRIVATE absl::cleanup PkgConfig::ncursesw Threads::Threads)
 
-target_sources(dwell PRIVATE daemon_options.cc mode.cc serve.cc set.cc stats.cc top.cc)
+target_sources(dwell PRIVATE daemon_options.cc dump.cc mode.cc serve.cc set.cc stats.cc top.cc)
 target_link_libraries(dwell PRIVATE dwell_live dwell::telemetry)

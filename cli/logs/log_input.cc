@@ -9,7 +9,9 @@
 #include <thread>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "telemetry/format/quantity.h"
 #include "telemetry/format/text.h"
@@ -115,6 +117,33 @@ void LogInput::DefineBinaries(CLI::App& app) {
                  "A folder with the programs and libraries that wrote the logs")
       ->allow_extra_args(false)
       ->check(CLI::ExistingDirectory);
+}
+
+void LogInput::DefineId(CLI::App& app, review::Lookup& lookup, const std::string& purpose) {
+  const auto choose = [this, &lookup](const std::string& id) {
+    const std::vector<std::string> parts =
+        absl::StrSplit(id.substr(id.starts_with('#') ? 1 : 0), ':');
+    const bool is_flow = parts.size() == 3 && absl::EqualsIgnoreCase(parts[1], "flow");
+    if (is_flow) lookup.thread_index = review::kOfFlow;
+    if (!absl::SimpleAtoi(parts.back(), &lookup.seq.emplace()) ||
+        (parts.size() != 1 && !is_flow &&
+         (parts.size() != 3 || !absl::SimpleAtoi(parts[1], &lookup.thread_index.emplace())))) {
+      throw CLI::ValidationError("--id",
+                                 format::Quoted(id) + " is not like 9f3c51d2:2:912004 or 912004");
+    }
+    if (parts.size() == 3) filter.runs = {parts[0]};
+  };
+  app.add_option_function<std::string>(
+      "--id", choose,
+      "RUN:THREAD:NUMBER or RUN:flow:NUMBER from a report, or just an event's number. " + purpose);
+}
+
+void WarnOfOtherMatches(const review::Lookup& lookup) {
+  if (lookup.matches.size() <= 1) return;
+  std::string ids;
+  for (const review::EventId& id : lookup.matches)
+    ids += " " + format::Printable(review::IdText(id));
+  Warn("this is the costliest of several events with that number, such as" + ids);
 }
 
 void LogInput::CheckOutput(const std::string& path) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "review/analyse/lookup.h"
 #include "review/analyse/pipeline.h"
 
 namespace dwell::cli {
@@ -16,10 +17,15 @@ inline CLI::Validator NotNegative() {
   return CLI::Range(std::int64_t{0}, INT64_MAX).description("");
 }
 
+// For an --id that is only a number.
+void WarnOfOtherMatches(const review::Lookup& lookup);
+
 struct LogInput {
   void DefineLogs(CLI::App& app);
   void DefineFilters(CLI::App& app);
   void DefineBinaries(CLI::App& app);
+  // --id, which narrows `filter` to the run that it names.
+  void DefineId(CLI::App& app, review::Lookup& lookup, const std::string& purpose);
 
   // Fills the tables, with progress on a terminal, and tells on stderr of what could not be read.
   template <typename... Tables>

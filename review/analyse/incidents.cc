@@ -104,6 +104,7 @@ KeptEvent Keep(const Logged<Kind>& event, std::string_view bucket, double cost_u
                     .why = std::move(why),
                     .json = std::string(event.json.size() <= kMaxKeptJsonBytes ? event.json : "")};
   kept.tid = event.tid;
+  kept.dump = Bounded(event.dump);
   kept.resource_name = Bounded(event.resource_name);
   if constexpr (requires { event.gathered; }) {
     kept.holder_tid = HolderOf(event.gathered);
@@ -115,6 +116,13 @@ KeptEvent Keep(const Logged<Kind>& event, std::string_view bucket, double cost_u
 
 }  // namespace
 
+std::string TagsText(const format::Named<std::string_view>& tags) {
+  std::string text;
+  for (const auto& [key, value] : tags)
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", key, value);
+  return Bounded(text);
+}
+
 KeptEvent KeptEvent::From(const Logged<format::SlowRecord>& event) {
   KeptEvent kept = Keep(event, event.worst_bucket, event.cost_us);
   kept.verdict = event.verdict;
@@ -125,9 +133,7 @@ KeptEvent KeptEvent::From(const Logged<format::SlowRecord>& event) {
 
 KeptEvent KeptEvent::From(const Logged<format::StuckRecord>& event) {
   KeptEvent kept = Keep(event, event.bucket, event.age_us);
-  for (const auto& [key, value] : event.tags)
-    kept.tags += fmt::format("{}{}={}", kept.tags.empty() ? "" : ", ", key, value);
-  kept.tags = Bounded(kept.tags);
+  kept.tags = TagsText(event.tags);
   return kept;
 }
 
@@ -142,6 +148,7 @@ KeptEvent KeptEvent::From(const Logged<format::SlowFlowRecord>& flow) {
           .event = Bounded(flow.flow),
           .cost_us = flow.total_us,
           .why = Bounded(flow.why),
+          .dump = Bounded(flow.dump),
           .json = std::string(flow.json.size() <= kMaxKeptJsonBytes ? flow.json : "")};
 }
 

@@ -32,6 +32,9 @@ inline constexpr std::int64_t kOfFlow = -2;
 // "9f3c51d2:2:912004", as `dwell show --id` takes it.
 std::string IdText(const EventId& id);
 
+// "key=value, key=value", cut to a length that suits a line.
+std::string TagsText(const format::Named<std::string_view>& tags);
+
 // What a list of events shows of one, and its whole record.
 struct KeptEvent {
   static KeptEvent From(const Logged<format::SlowRecord>& event);
@@ -63,6 +66,7 @@ struct KeptEvent {
   std::int64_t tid = 0;
   std::int64_t holder_tid = 0;
   std::string tags;  // Of a stuck event, as "key=value, key=value".
+  std::string dump;  // The name of the one that covers it, for DumpFinder; or empty.
   std::string json;  // Empty if it is far longer than any that dwell writes.
 };
 

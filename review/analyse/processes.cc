@@ -1,5 +1,7 @@
 #include "review/analyse/processes.h"
 
+#include "review/analyse/incidents.h"
+
 namespace dwell::review {
 namespace {
 
@@ -16,7 +18,7 @@ ProcessNote NoteOf(const auto& record) {
 
 bool ProcessExit::Failed() const {
   if (how == "exited" || how == "exec") return status.value_or(0) != 0;
-  return how == "killed" || !open_events.empty();
+  return Died() || !open_events.empty();
 }
 
 bool ProcessExit::operator<(const ProcessExit& other) const {
@@ -31,8 +33,11 @@ void Processes::Add(const format::ExitRecord& exit) {
   ProcessExit kept{NoteOf(exit), std::string(exit.how), exit.status, exit.signal};
   for (const format::LastEvent& open : exit.open_events) {
     kept.open_events.push_back(
-        {open.tid, open.seq, std::string(open.event), std::string(open.bucket), open.cost_us});
+        {open.tid, open.seq, std::string(open.event), std::string(open.bucket), open.cost_us,
+         open.request.empty() ? TagsText(open.tags) : std::string(open.request)});
   }
+  kept.is_recovered = exit.is_recovered;
+  kept.dump = exit.dump;
   exits.insert(std::move(kept));
 }
 

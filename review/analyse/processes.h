@@ -1,4 +1,4 @@
-// How each process under `dwell run` ended, and which ones it could not measure.
+// How processes ended, and which ones `dwell run` could not measure.
 
 #ifndef DWELL_REVIEW_ANALYSE_PROCESSES_H_
 #define DWELL_REVIEW_ANALYSE_PROCESSES_H_
@@ -29,7 +29,7 @@ struct ProcessNote {
 
 // An event that was running when its process ended.
 struct OpenEvent {
-  auto Key() const { return std::tie(tid, seq, event, bucket, cost_us); }
+  auto Key() const { return std::tie(tid, seq, event, bucket, cost_us, tags); }
   bool operator<(const OpenEvent& other) const { return Key() < other.Key(); }
 
   std::int64_t tid = 0;
@@ -37,12 +37,15 @@ struct OpenEvent {
   std::string event;
   std::string bucket;
   std::optional<double> cost_us;  // How long it was seen to run.
+  std::string tags;               // As "key=value, key=value"; under `dwell run`, its request.
 };
 
 struct ProcessExit : ProcessNote {
   // It was killed, it gave a status other than 0, or it vanished within an event. A program that
   // calls exit or exec from a handler has an open event too, but has not failed.
   bool Failed() const;
+  // It was killed, or it left its recorder's file behind.
+  bool Died() const { return how == "killed" || is_recovered; }
   // Failures first, then by time.
   bool operator<(const ProcessExit& other) const;
 
@@ -50,6 +53,8 @@ struct ProcessExit : ProcessNote {
   std::optional<std::int64_t> status;
   std::optional<std::int64_t> signal;
   std::vector<OpenEvent> open_events;
+  bool is_recovered = false;
+  std::string dump;
 };
 
 struct Processes {

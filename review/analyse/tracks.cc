@@ -11,6 +11,8 @@ double Tracks::Place(const format::Origin& origin, std::optional<double> monoton
 }
 
 void Tracks::Offer(const EventId& id, TrackEvent event) {
+  if (!IsInWindow(event.begin_us - event.delay_us.value_or(0), event.begin_us + event.cost_us))
+    return;
   const auto order = [](const TrackEvent& e) {
     return std::tuple(e.source >= TrackEvent::Source::kProfile, e.resource >= 0, e.cost_us,
                       e.source, e.begin_us, e.tid, std::string_view(e.thread_name),
@@ -77,14 +79,14 @@ void Tracks::Add(const format::StuckRecord& event) {
 void Tracks::Add(const format::SummaryRecord& summary) {
   const double end_us = Place(summary, summary.interval.end_us);
   const auto length_us = static_cast<double>(summary.time.us - summary.interval.start.us);
-  if (length_us <= 0) return;
+  if (length_us <= 0 || window_) return;
   runs.At(summary.run).throughput[SeriesKey(SeriesOf(summary))][{end_us - length_us, end_us}] =
       static_cast<double>(summary.interval.count) * 1e6 / length_us;
 }
 
 void Tracks::Add(const format::MarkRecord& mark) {
   const double at_us = Place(mark, mark.at_us);
-  runs.At(mark.run).marks.emplace(at_us, mark.text);
+  if (IsInWindow(at_us, at_us)) runs.At(mark.run).marks.emplace(at_us, mark.text);
 }
 
 void Tracks::Add(const format::ExitRecord& exit) {
@@ -108,6 +110,7 @@ void Tracks::Add(const format::ExitRecord& exit) {
 
 void Tracks::Offer(const EventId& id, TrackFlow flow) {
   const double total_us = flow.whole.length_us;
+  if (!IsInWindow(flow.whole.begin_us, flow.whole.begin_us + total_us)) return;
   flows.emplace(std::pair(total_us, id), std::move(flow));
   if (flows.size() <= limit_) return;
   flows.erase(flows.begin());
@@ -135,6 +138,37 @@ void Tracks::Add(const format::SlowFlowRecord& flow) {
     own.parts.push_back({"waiting for " + std::string(flow.tail_waited_for),
                          own.whole.begin_us + flow.total_us - flow.tail_us, flow.tail_us});
   Offer({std::string(flow.run), kOfFlow, flow.number}, std::move(own));
+}
+
+void Tracks::AddDump(const Dump& dump, const Filter& filter) {
+  Logged<format::ProfileRecord> for_filter;
+  dump.ForEachRecord([&](const format::HistoryRecord& event) {
+    static_cast<format::EventOrigin&>(for_filter) = event;
+    if (!filter.IsInScope(&for_filter) || !filter.Chooses(&for_filter)) return;
+    TrackEvent own = Begin(event, TrackEvent::Source::kHistory, event.cost_us);
+    own.delay_us = event.delay_us;
+    own.flow_type = event.flow_type;
+    own.why = event.state;
+    Offer(IdOf(event), std::move(own));
+  });
+
+  const format::DumpHead& head = dump.head;
+  const auto place = [&](std::string_view run, double at_us) {
+    const double placed_us = Place({{head.host, run}, dump.UtcOf(at_us)}, at_us);
+    return window_ ? std::clamp(placed_us, window_->from_us, window_->to_us) : placed_us;
+  };
+  for (const format::DumpedMark& mark : head.marks) {
+    Logged<format::MarkRecord> record{{{head, dump.UtcOf(mark.at_us)}, mark.at_us, mark.text}};
+    if (filter.IsInScope(&record) && filter.Chooses(&record)) Add(record);
+  }
+  for (const format::DumpedThread& thread : head.threads) {
+    const Logged<format::HeaderRecord> of_run{{{{head.host, thread.run}}}};
+    if (!filter.IsInScope(&of_run)) continue;
+    const double from_us = place(thread.run, head.from_us);
+    RunTracks& run = runs.At(thread.run);
+    run.dumps.emplace(from_us, place(thread.run, head.to_us), head.file);
+    run.threads.try_emplace({thread.thread_index, thread.tid}, from_us, thread.thread_name);
+  }
 }
 
 void Tracks::Merge(const Tracks& other) {

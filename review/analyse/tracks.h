@@ -10,13 +10,15 @@
 #include <tuple>
 #include <vector>
 
+#include "review/analyse/filter.h"
 #include "review/analyse/incidents.h"
+#include "review/read/dump_reader.h"
 
 namespace dwell::review {
 
 struct TrackEvent {
   // Where it is known from. A later one says more.
-  enum class Source : std::uint8_t { kLeadUp, kStuck, kOpenAtExit, kProfile, kSlow };
+  enum class Source : std::uint8_t { kLeadUp, kHistory, kStuck, kOpenAtExit, kProfile, kSlow };
 
   Source source = Source::kLeadUp;
   std::int64_t tid = 0;
@@ -32,6 +34,7 @@ struct TrackEvent {
   std::vector<std::pair<std::string, std::string>> tags;
   std::string resource_name;
   std::string thread_name;
+  std::string flow_type;
 };
 
 struct TrackFlow {
@@ -51,14 +54,28 @@ struct RunTracks {
   // The wall clock less the monotonic one. The least that was seen, so that a step moves nothing.
   double wall_offset_us = INFINITY;
   std::set<std::pair<double, std::string>> marks;
+  // What each dump covers, and its name.
+  std::set<std::tuple<double, double, std::string>> dumps;
+  // The threads that those list, by index and id: since when each is known, and its name.
+  std::map<std::pair<std::int64_t, std::int64_t>, std::pair<double, std::string>> threads;
   // Events a second, by the start and end of each interval.
   std::map<SeriesKey, std::map<std::pair<double, double>, double>> throughput;
 };
 
 class Tracks {
  public:
-  // Past `limit` events, it keeps the longest.
-  explicit Tracks(std::size_t limit) : limit_(limit) {}
+  // On the monotonic clock of one host.
+  struct Window {
+    double from_us;
+    double to_us;
+  };
+
+  // Past `limit` events, it keeps the longest. With a `window`, only what reaches into that.
+  explicit Tracks(std::size_t limit, std::optional<Window> window = std::nullopt)
+      : limit_(limit), window_(window) {}
+
+  // For after the logs. It takes the events that the filter allows.
+  void AddDump(const Dump& dump, const Filter& filter);
 
   void Add(const format::SlowRecord& event);
   void Add(const format::ProfileRecord& event);
@@ -83,7 +100,12 @@ class Tracks {
   void Offer(const EventId& id, TrackEvent event);
   void Offer(const EventId& id, TrackFlow flow);
 
+  bool IsInWindow(double from_us, double to_us) const {
+    return !window_ || (to_us >= window_->from_us && from_us <= window_->to_us);
+  }
+
   std::size_t limit_;
+  std::optional<Window> window_;
   std::set<std::pair<double, EventId>> by_cost_;
 };
 

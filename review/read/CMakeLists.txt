@@ -4,6 +4,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 
 add_library(dwell_log_reader STATIC
+  dump_reader.cc
   json_value.cc
   line_parser.cc
   log_reader.cc

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <variant>
 
+#include "telemetry/format/dump_records.h"
 #include "telemetry/format/event_records.h"
 #include "telemetry/format/flow_records.h"
 #include "telemetry/format/run_records.h"
@@ -28,7 +29,8 @@ using Record =
           format::LossRecord, format::VictimsRecord, format::HeaderRecord, format::MarkRecord,
           format::ChangeRecord, format::HealthRecord, format::ExitRecord, format::UnmeasuredRecord,
           format::StuckEndRecord, format::BacklogRecord, format::SlowFlowRecord,
-          format::FlowLossRecord, format::FlowSummaryRecord, format::KeySummaryRecord>;
+          format::FlowLossRecord, format::FlowSummaryRecord, format::KeySummaryRecord,
+          format::DumpRecord>;
 
 // Null if the record is of another kind.
 template <typename Kind>

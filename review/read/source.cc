@@ -56,6 +56,7 @@ absl::StatusOr<std::vector<InputFile>> FindInputs(const std::vector<std::string>
     if (named != "-" && std::filesystem::is_directory(named, ignored)) files = LogsUnder(named);
     if (!files.ok()) return files.status();
     for (const std::string& path : *files) {
+      if (path.ends_with(format::kDumpExtension)) continue;
       struct stat status {};
       if ((path == "-" ? fstat(0, &status) : stat(path.c_str(), &status)) != 0) {
         return CannotRead(path, std::generic_category().message(errno));

@@ -24,7 +24,7 @@ struct InputFile {
 };
 
 // A folder stands for the files under it whose names hold ".jsonl", ".json" or ".log". A file that
-// is named twice is read once.
+// is named twice is read once. Dumps, which lie among the logs, are passed over.
 absl::StatusOr<std::vector<InputFile>> FindInputs(const std::vector<std::string>& paths);
 
 // One file, plain or compressed. For one thread at a time.

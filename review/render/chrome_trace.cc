@@ -72,11 +72,29 @@ class TraceWriter {
       EventSlice(track, slice);
       drawn_[*slice.id] = {track, slice.begin, slice.end};
       Buckets(track, slice);
-      if (slice.event->source != TrackEvent::Source::kLeadUp) Queue(track, slice);
+      if (slice.event->source > TrackEvent::Source::kHistory) Queue(track, slice);
       const auto culprit = by_seq.find(slice.event->culprit_seq);
       if (culprit != by_seq.end() && culprit->second->end <= slice.begin)
         Arrow(track, *culprit->second, slice);
     }
+  }
+
+  // A viewer hides a thread that has nothing on it.
+  void IdleThread(std::int64_t tid, const std::string& name, double since_us) {
+    const std::int64_t track = ++tracks_;
+    Name("thread_name", track, "thread " + ThreadText(tid, name));
+    Write("i", "no events", "history", track, At(since_us),
+          [](JsonWriter& json) { json.Field("s", "t"); });
+  }
+
+  // Only within one of these does an empty stretch mean that a thread was in no event.
+  void DumpStretch(double from_us, double to_us, const std::string& file) {
+    const std::string id = fmt::format("{:#x}", ++ids_);
+    Write("b", "every event is shown", "dump", 0, At(from_us), [&](JsonWriter& json) {
+      json.Field("id", id).Object("args", [&] { json.Field("dump", file); });
+    });
+    Write("e", "every event is shown", "dump", 0, At(std::max(from_us, to_us)),
+          [&](JsonWriter& json) { json.Field("id", id); });
   }
 
   // A row of its own with its stages and waits, and arrows through its events on their threads.
@@ -165,8 +183,8 @@ class TraceWriter {
   }
 
   void EventSlice(std::int64_t track, const Slice& slice) {
-    constexpr std::string_view kCategories[] = {"lead_up", "stuck", "open_at_exit", "profile",
-                                                "slow"};
+    constexpr std::string_view kCategories[] = {"lead_up",      "history", "stuck",
+                                                "open_at_exit", "profile", "slow"};
     const TrackEvent& event = *slice.event;
     Write("X", event.event, kCategories[static_cast<int>(event.source)], track, slice.begin,
           [&](JsonWriter& json) {
@@ -175,6 +193,9 @@ class TraceWriter {
               if (event.resource >= 0) json.Field("resource", event.resource);
               if (!event.resource_name.empty()) json.Field("resource_name", event.resource_name);
               json.Field(cost_key_, format::Us{event.cost_us});
+              if (event.source == TrackEvent::Source::kHistory && event.delay_us)
+                json.Field(delay_key_, format::Us{*event.delay_us});
+              if (!event.flow_type.empty()) json.Field("flow", event.flow_type);
               if (event.source >= TrackEvent::Source::kProfile)
                 json.Field("verdict", format::NameOf(event.verdict, format::kVerdictNames));
               if (!event.why.empty()) json.Field("why", event.why);
@@ -230,6 +251,7 @@ class TraceWriter {
   }
 
   const std::string_view cost_key_ = KeyOf(&format::ProfileRecord::cost_us);
+  const std::string_view delay_key_ = KeyOf(&format::ProfileRecord::delay_us);
   std::ostream& out_;
   std::map<EventId, std::tuple<std::int64_t, Step, Step>>
       drawn_;  // Its track, its begin and its end.
@@ -255,6 +277,9 @@ double TraceStartUs(const Tracks& tracks, const std::vector<ProcessRow>& outcome
     start_us = std::min(start_us, tracks.runs.at(std::get<0>(rank.second)).wall_offset_us +
                                       std::floor(flow.whole.begin_us));
   for (const auto& [name, run] : tracks.runs) {
+    if (!run.dumps.empty())
+      start_us =
+          std::min(start_us, run.wall_offset_us + std::floor(std::get<0>(*run.dumps.begin())));
     if (!run.marks.empty())
       start_us = std::min(start_us, run.wall_offset_us + std::floor(run.marks.begin()->first));
     for (const auto& [key, rates] : run.throughput) {
@@ -299,6 +324,13 @@ void RenderChromeTrace(const Tracks& tracks, const Overview& overview,
            {}});
     }
     for (auto& [thread, slices] : threads) writer.Thread(thread.second, slices);
+    for (const auto& [thread, known] : tracked.threads) {
+      if (!resource && !threads.contains(thread))
+        writer.IdleThread(thread.second, known.second, known.first);
+    }
+    for (const auto& [from_us, to_us, file] : tracked.dumps) {
+      if (!tracks.truncated) writer.DumpStretch(from_us, to_us, file);
+    }
     for (const auto& [rank, flow] : tracks.flows) {
       if (!resource && std::get<0>(rank.second) == run) writer.Flow(rank.second, flow);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_join.h"
 #include "review/analyse/incidents.h"
 #include "review/render/event_parts.h"
 #include "review/render/evidence_text.h"
@@ -28,6 +29,12 @@ TextTable PrintHeading(const format::EventOrigin& event, std::string_view verdic
   return table;
 }
 
+void AddDumpRow(std::string_view dump, const format::EventOrigin& event, TextTable& table) {
+  if (dump.empty()) return;
+  table.Add({"dump", fmt::format("{}; `dwell timeline --id {}` shows every thread", dump,
+                                 IdText(IdOf(event)))});
+}
+
 void PrintTitle(const format::SlowRecord& event, std::ostream& out) {
   TextTable table =
       PrintHeading(event,
@@ -50,6 +57,7 @@ void PrintTitle(const format::SlowRecord& event, std::ostream& out) {
   if (event.ready)
     table.Add({"ready descriptors",
                NumberText(event.ready) + ", usually " + NumberText(event.usual_ready)});
+  AddDumpRow(event.dump, event, table);
   table.Print(out << '\n');
 }
 
@@ -145,6 +153,45 @@ void PrintLeadUp(const format::SlowRecord& event, std::ostream& out) {
   table.Print(out << "\nLead-up on its thread\n");
 }
 
+std::string NameOf(const format::NamedThread& thread) {
+  return ThreadText(thread.tid, thread.thread_name) +
+         (thread.pid != 0 ? fmt::format(" of pid {}", thread.pid) : "");
+}
+
+void PrintMeanwhile(const format::Meanwhile& meanwhile, std::ostream& out) {
+  out << "\nMeanwhile, on other threads";
+  if (meanwhile.covered_us < meanwhile.window_us) {
+    out << " (the history is whole only for the last " << UsText(meanwhile.covered_us) << " of "
+        << UsText(meanwhile.window_us) << ")";
+  }
+  TextTable table("lrrl");
+  table.Add({"thread", "busy", "events", "longest"});
+  for (const format::BusyThread& thread : meanwhile.busy) {
+    std::vector<std::string> longest;
+    longest.reserve(thread.longest.size());
+    for (const format::OverlappingEvent& event : thread.longest) {
+      longest.push_back(fmt::format("{} #{}, {}{}", event.event, event.seq, UsText(event.cost_us),
+                                    event.is_open ? " and not ended" : ""));
+    }
+    table.Add({NameOf(thread), ShareText(thread.busy_us, meanwhile.window_us),
+               NumberText(thread.count), absl::StrJoin(longest, "; ")});
+  }
+  out << '\n';
+  if (!meanwhile.busy.empty()) table.Print(out);
+  if (meanwhile.busy_count > meanwhile.busy.size())
+    out << "  less busy: " << Plural(meanwhile.busy_count - meanwhile.busy.size(), "thread")
+        << '\n';
+  if (meanwhile.idle_count > 0) {
+    std::vector<std::string> names;
+    std::ranges::transform(meanwhile.idle, std::back_inserter(names), NameOf);
+    if (meanwhile.idle_count > names.size())
+      names.push_back(NumberText(meanwhile.idle_count - names.size()) + " more");
+    out << "  idle, in no event: " << format::Printable(absl::StrJoin(names, ", ")) << '\n';
+  }
+  if (meanwhile.unknown_count > 0)
+    out << "  no longer in the history: " << Plural(meanwhile.unknown_count, "thread") << '\n';
+}
+
 void PrintEnded(const format::SlowRecord& event, Symbolizer& symbolizer, std::ostream& out) {
   PrintTitle(event, out);
   PrintCauses(event, out);
@@ -152,6 +199,7 @@ void PrintEnded(const format::SlowRecord& event, Symbolizer& symbolizer, std::os
   PrintThread(event, out);
   PrintMetrics(event, out);
   PrintLeadUp(event, out);
+  if (event.meanwhile) PrintMeanwhile(*event.meanwhile, out);
   PrintGathered(event.gathered, symbolizer, out);
 }
 
@@ -166,6 +214,7 @@ void RenderEvent(const Record& record, Symbolizer& symbolizer, std::ostream& out
     TextTable table = PrintHeading(*stuck, "stuck", stuck->why, out);
     for (const auto& [key, value] : stuck->tags)
       table.Add({fmt::format("tag {}", key), std::string(value)});
+    AddDumpRow(stuck->dump, *stuck, table);
     table.Print(out << '\n');
     PrintGathered(stuck->gathered, symbolizer, out);
   }

@@ -175,15 +175,19 @@ std::string ProcessesText(std::uint64_t count, std::string_view adjective) {
   return fmt::format("{} {}{}", CountText(count), adjective, count == 1 ? "process" : "processes");
 }
 
-void AddFailures(const Processes& processes, std::vector<std::string>& findings) {
+// Either those that died, or those that failed in another way.
+void AddFailures(const Processes& processes, bool died, std::vector<std::string>& findings) {
   std::uint64_t failed = 0;
   for (const ProcessExit& exit : processes.exits) {
-    if (!exit.Failed() || ++failed > kProcessesNamed) continue;
+    if (!exit.Failed() || exit.Died() != died || ++failed > kProcessesNamed) continue;
     findings.push_back(fmt::format("{} {}, at {}.", ProcessName(exit), EndingText(exit),
                                    TimeText(exit.time_us).substr(0, 19)));
+    if (!exit.dump.empty())
+      findings.back() += fmt::format(" Next: `dwell timeline {}` has its last moments.", exit.dump);
   }
   if (failed > kProcessesNamed)
-    findings.push_back(ProcessesText(failed - kProcessesNamed, "more ") + " failed.");
+    findings.push_back(ProcessesText(failed - kProcessesNamed, "more ") +
+                       (died ? " died." : " failed."));
 }
 
 // A pool of workers fails to attach for one reason, which is worth one sentence.
@@ -270,10 +274,12 @@ std::string_view FateText(Fate fate) {
 }
 
 std::vector<std::string> Findings(const Report& report) {
-  std::vector<std::string> findings = {Scale(report)};
+  std::vector<std::string> findings;
+  AddFailures(report.overview.processes, /*died=*/true, findings);
+  findings.push_back(Scale(report));
   if (const std::vector<std::string> gaps = NotCovered(report); !gaps.empty())
-    findings[0] += " Not covered: " + absl::StrJoin(gaps, "; ") + ".";
-  AddFailures(report.overview.processes, findings);
+    findings.back() += " Not covered: " + absl::StrJoin(gaps, "; ") + ".";
+  AddFailures(report.overview.processes, /*died=*/false, findings);
   AddUnmeasured(report.overview.processes, findings);
   AddUnfinished(report.unfinished, findings);
   AddCauses(report.overview, findings);

@@ -11,6 +11,7 @@ namespace {
 
 // Signals go by number, since the log may come from a machine that numbers them differently.
 std::string HowText(const ProcessExit& exit) {
+  if (exit.is_recovered) return "died without stopping dwell";
   if (exit.how == "exited")
     return exit.status ? fmt::format("exited with status {}", *exit.status) : "exited";
   if (exit.how == "killed")
@@ -35,6 +36,7 @@ std::string EndingText(const ProcessExit& exit) {
   text += longest.cost_us ? fmt::format(", {} into", UsText(longest.cost_us)) : ", during";
   text += fmt::format(" {} #{}{} on thread {}", longest.event, longest.seq,
                       longest.bucket.empty() ? "" : " in " + longest.bucket, longest.tid);
+  if (!longest.tags.empty()) text += fmt::format(" ({})", longest.tags);
   if (exit.open_events.size() > 1)
     text += fmt::format(", with {} open", Plural(exit.open_events.size() - 1, "other event"));
   return text;
@@ -45,7 +47,8 @@ std::vector<ProcessRow> ProcessRows(const Processes& processes, std::size_t limi
   const auto add_exits = [&](bool failed) {
     for (const ProcessExit& exit : processes.exits) {
       if (rows.size() < limit && exit.Failed() == failed)
-        rows.push_back({&exit, EndingText(exit), exit.how == "unknown" ? exit.why : ""});
+        rows.push_back(
+            {&exit, EndingText(exit), exit.how == "unknown" && !exit.is_recovered ? exit.why : ""});
     }
   };
   add_exits(/*failed=*/true);

@@ -37,6 +37,8 @@ void PrintIncidents(const Report& report, std::size_t top, std::ostream& out) {
     if (!incident.head->why.empty()) out << indent << format::Printable(incident.head->why) << '\n';
     if (incident.head->path.find(" < ") != std::string::npos)
       out << indent << "path: " << format::Printable(incident.head->path) << '\n';
+    if (!incident.head->dump.empty())
+      out << indent << "dump: " << format::Printable(incident.head->dump) << '\n';
     if (incident.waiters > 0) {
       out << indent
           << Plural(incident.waiters, incident.head->holder_tid == 0 ? "event" : "more event")

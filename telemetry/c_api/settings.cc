@@ -1,4 +1,4 @@
-// The C API's options, start and stop.
+// The C API's options, start, flush and stop.
 
 #include "telemetry/settings/settings.h"
 
@@ -79,6 +79,14 @@ int dwell_start_with(const dwell_options* options, dwell_error* error) {
 
 void dwell_stop() { Stop(); }
 
+int dwell_flush() { return Flush() ? 1 : 0; }
+
+int dwell_flush_from_signal(const char* text, int64_t wait_ns) {
+  return FlushFromSignal(TextOf(text), std::chrono::nanoseconds(wait_ns)) ? 1 : 0;
+}
+
+void dwell_dump(const char* reason) { Dump(TextOf(reason)); }
+
 dwell_options* dwell_options_new() {
   dwell_options* options = nullptr;
   Contained([&] { options = std::make_unique<dwell_options>().release(); });
@@ -120,6 +128,10 @@ void dwell_options_set_threshold_ns(dwell_options* options, int64_t threshold_ns
 
 void dwell_options_set_log_path(dwell_options* options, const char* path) {
   SetOption(options, [&](Options& values) { values.log.path = TextOf(path); });
+}
+
+void dwell_options_set_recorder_path(dwell_options* options, const char* path) {
+  SetOption(options, [&](Options& values) { values.recorder.path = TextOf(path); });
 }
 
 void dwell_options_set_socket(dwell_options* options, const char* path) {

@@ -47,7 +47,8 @@ class OwnedSnapshot : public dwell_snapshot {
               .reentered = from.reentered,
               .flows_unended = from.flows_unended,
               .left_open = from.left_open,
-              .hook_calls_lost = from.hook_calls_lost};
+              .hook_calls_lost = from.hook_calls_lost,
+              .dumps_lost = from.dumps_lost};
   }
 
  private:

@@ -20,12 +20,12 @@ std::string LineFor(const Reply& reply) {
 
 }  // namespace
 
-Commands::Commands(const RunSetup& setup, RunState& state, OnChange on_change)
+Commands::Commands(const RunSetup& setup, RunState& state, Hooks hooks)
     : setup_(setup),
       state_(state),
-      on_change_(std::move(on_change)),
+      hooks_(std::move(hooks)),
       clock_(setup.os, state.rate),
-      run_(fmt::format("{:016x}", setup.identity.run)),
+      run_(format::RunText(setup.identity.run)),
       began_ns_(setup.os.MonotonicNs()) {}
 
 std::string Commands::Answer(std::string_view line) {
@@ -37,11 +37,14 @@ std::string Commands::Answer(std::string_view line) {
     return LineFor(format::MetricsReply{
         {.text = page.text}, run_, {page.exemplars.begin(), page.exemplars.end()}});
   }
-  const absl::StatusOr<std::string> done = request.ok() ? Alter(*request) : request.status();
+  const bool is_dump = request.ok() && request->command == Request::Command::kDump;
+  const absl::StatusOr<std::string> done = is_dump        ? hooks_.plan_dump(request->reason)
+                                           : request.ok() ? Alter(*request)
+                                                          : request.status();
   if (!done.ok())
     return LineFor(format::Reply{
         .ok = false, .error = {done.status().message().data(), done.status().message().size()}});
-  on_change_(*done);
+  if (!is_dump) hooks_.on_change(*done);
   return LineFor(format::Reply{.message = *done});
 }
 
@@ -86,7 +89,7 @@ absl::StatusOr<std::string> Commands::Reload() {
 
 std::optional<std::chrono::nanoseconds> Commands::EndTimedModes() {
   const std::int64_t now_ns = setup_.os.MonotonicNs();
-  if (state_.settings.EndTimedModes(now_ns)) on_change_("a timed mode ended");
+  if (state_.settings.EndTimedModes(now_ns)) hooks_.on_change("a timed mode ended");
   const std::optional<std::int64_t> next_ns = state_.settings.NextTimedEndNs();
   return next_ns ? std::optional(std::chrono::nanoseconds(*next_ns - now_ns)) : std::nullopt;
 }

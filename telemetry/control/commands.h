@@ -16,10 +16,14 @@ namespace dwell::internal {
 
 class Commands {
  public:
-  // Hears of each change, for the log.
-  using OnChange = std::function<void(std::string_view change)>;
+  struct Hooks {
+    // Hears of each change, for the log.
+    std::function<void(std::string_view change)> on_change;
+    // Returns the path that the dump will have.
+    std::function<absl::StatusOr<std::string>(std::string_view reason)> plan_dump;
+  };
 
-  Commands(const RunSetup& setup, RunState& state, OnChange on_change);
+  Commands(const RunSetup& setup, RunState& state, Hooks hooks);
 
   // The reply, with its line's end.
   std::string Answer(std::string_view line);
@@ -36,7 +40,7 @@ class Commands {
 
   const RunSetup& setup_;
   RunState& state_;
-  const OnChange on_change_;
+  const Hooks hooks_;
   RecordClock clock_;
   const std::string run_;
   const std::int64_t began_ns_;

@@ -116,10 +116,13 @@ absl::StatusOr<Request> Request::Parse(std::string_view line) {
     request.command = Command::kMetrics;
     request.daemon = keys.Text("daemon").value_or("");
     request.keys = keys.Flag("keys");
+  } else if (command == "dump") {
+    request.command = Command::kDump;
+    request.reason = keys.Text("reason").value_or("");
   } else {
     request.command = Command::kReload;
     keys.Require(command == "reload", "command: " + format::Quoted(command) +
-                                          " is not one of mode, set, reload, stats, metrics");
+                                          " is not one of mode, set, reload, stats, metrics, dump");
   }
   if (absl::Status status = keys.Finish(); !status.ok()) return status;
   return request;

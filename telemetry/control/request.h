@@ -19,7 +19,7 @@ using format::kProtocolVersion;
 inline constexpr std::size_t kMaxRequestBytes = 4096;
 
 struct Request {
-  enum class Command : std::uint8_t { kMode, kSet, kReload, kStats, kMetrics };
+  enum class Command : std::uint8_t { kMode, kSet, kReload, kStats, kMetrics, kDump };
 
   static absl::StatusOr<Request> Parse(std::string_view line);
 
@@ -29,7 +29,8 @@ struct Request {
   bool window = false;
   bool bins = false;
   std::string daemon;
-  bool keys = false;  // In the metrics.
+  bool keys = false;   // In the metrics.
+  std::string reason;  // For a dump.
 };
 
 }  // namespace dwell::internal

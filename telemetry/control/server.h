@@ -20,8 +20,8 @@ class ControlServer {
   static constexpr std::size_t kMaxClients = 16;
   static constexpr std::chrono::seconds kLongestExchange{5};
 
-  ControlServer(const RunSetup& setup, RunState& state, Commands::OnChange on_change)
-      : commands_(setup, state, std::move(on_change)), budget_(state.budget) {}
+  ControlServer(const RunSetup& setup, RunState& state, Commands::Hooks hooks)
+      : commands_(setup, state, std::move(hooks)), budget_(state.budget) {}
 
   absl::Status Open(const std::string& path) { return listener_.Open(path); }
 

@@ -241,6 +241,64 @@ struct RankedCause {
   std::string_view on;  // The obstacle in words.
 };
 
+// A thread other than a slow event's own.
+struct NamedThread {
+  static void Fields(auto& self, auto& field) {
+    field("thread_index", self.thread_index);
+    field("tid", self.tid);
+    field("pid", self.pid, kOmitEmpty);
+    field("thread_name", self.thread_name, kOmitEmpty);
+  }
+
+  std::int64_t thread_index = 0;
+  std::int64_t tid = 0;
+  std::int64_t pid = 0;  // Only if it is in another process.
+  std::string_view thread_name;
+};
+
+struct OverlappingEvent : OtherEvent {
+  static void Fields(auto& self, auto& field) {
+    OtherEvent::Fields(self, field);
+    field("open", self.is_open, kOmitEmpty);
+  }
+
+  bool is_open = false;  // Then its cost is its age.
+};
+
+struct BusyThread : NamedThread {
+  static void Fields(auto& self, auto& field) {
+    NamedThread::Fields(self, field);
+    field("count", self.count);
+    field("busy_us", self.busy_us);
+    field("longest", self.longest);
+  }
+
+  std::uint64_t count = 0;
+  Us busy_us;
+  std::vector<OverlappingEvent> longest;  // By their overlap.
+};
+
+// What the other threads did during a slow event's delay and cost. The lists hold the first few.
+struct Meanwhile {
+  static void Fields(auto& self, auto& field) {
+    field("window_us", self.window_us);
+    field("covered_us", self.covered_us);
+    field("busy", self.busy_count);
+    field("idle", self.idle_count);
+    field("unknown", self.unknown_count, kOmitEmpty);
+    field("busy_threads", self.busy, kOmitEmpty);
+    field("idle_threads", self.idle, kOmitEmpty);
+  }
+
+  Us window_us;
+  Us covered_us;  // The last part of the window, for which every thread's history is whole.
+  std::uint64_t busy_count = 0;
+  std::uint64_t idle_count = 0;
+  std::uint64_t unknown_count = 0;
+  std::vector<BusyThread> busy;
+  std::vector<NamedThread> idle;
+};
+
 // An event that ended above its threshold.
 struct SlowRecord : ProfileRecord {
   static constexpr std::string_view kKind = "slow";
@@ -252,6 +310,9 @@ struct SlowRecord : ProfileRecord {
     field("evidence", self.evidence, kDetail);
     field("typical", self.typical);
     field("recent", self.recent, kDetail);
+    field("meanwhile", self.meanwhile, kOmitEmpty | kDetail);
+    field("dump", self.dump, kOmitEmpty);
+    field("recovered", self.is_recovered, kOmitEmpty);
     field("stuck", self.stuck, kOmitEmpty | kDetail);
     field("ready", self.ready, kOmitEmpty | kDetail);
     field("usual_ready", self.usual_ready, kOmitEmpty | kDetail);
@@ -268,6 +329,9 @@ struct SlowRecord : ProfileRecord {
   VerdictEvidence evidence;
   Typical typical;
   std::vector<OtherEvent> recent;
+  std::optional<Meanwhile> meanwhile;  // Absent if there is no other thread.
+  std::string_view dump;
+  bool is_recovered = false;  // From the recorder's file, after its process had died.
   std::optional<StuckBefore> stuck;
   std::optional<std::uint64_t> ready;  // Descriptors, as the turn began.
   std::optional<double> usual_ready;
@@ -285,6 +349,7 @@ struct StuckRecord : EventOrigin {
     field("last_lap", self.last_lap, kNullIfEmpty | kDetail);
     field("tags", self.tags);
     field("why", self.why);
+    field("dump", self.dump, kOmitEmpty);
     Gathered::Fields(self.gathered, field);
   }
 
@@ -293,6 +358,7 @@ struct StuckRecord : EventOrigin {
   std::string_view last_lap;
   Named<std::string_view> tags;
   std::string_view why;
+  std::string_view dump;
   Gathered gathered;
 };
 
@@ -329,6 +395,7 @@ struct BacklogRecord : EventOrigin {
     field("grew", self.grew, kNullIfEmpty);
     field("suppressed", self.suppressed, kOmitEmpty);
     field("why", self.why);
+    field("dump", self.dump, kOmitEmpty);
   }
 
   Us length_us;
@@ -341,6 +408,7 @@ struct BacklogRecord : EventOrigin {
   std::string_view grew;         // "rate", a bucket, or kInNoBucket; empty if it is unknown.
   std::uint64_t suppressed = 0;  // Short backlogs that the rate limit took, since the last record.
   std::string_view why;
+  std::string_view dump;
 };
 
 }  // namespace dwell::format

@@ -103,6 +103,7 @@ struct SlowFlowRecord : FlowOrigin {
     field("parent_span_id", self.parent_span_id, kOmitEmpty);
     field("cause", self.cause);
     field("incident", self.incident, kOmitEmpty);
+    field("dump", self.dump, kOmitEmpty);
   }
 
   std::uint64_t number = 0;  // Among the run's slow flows.
@@ -119,6 +120,7 @@ struct SlowFlowRecord : FlowOrigin {
   std::string_view parent_span_id;
   FlowCause cause;
   std::optional<FlowIncident> incident;
+  std::string_view dump;
 };
 
 // The slow flows of one type that got no record.

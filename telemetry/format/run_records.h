@@ -90,7 +90,7 @@ struct HeaderRecord : Origin {
     field("dwell_version", self.dwell_version, kDetail);
     field("monotonic_us", self.monotonic_us, kDetail);
     field("clock", self.clock, kDetail);
-    field("settings", self.settings, kDetail);
+    field("settings", self.settings, kOmitEmpty | kDetail);
     field("counters", self.counters, kDetail);
     field("notices", self.notices, kOmitEmpty | kDetail);
   }
@@ -101,7 +101,7 @@ struct HeaderRecord : Origin {
   std::string_view dwell_version;
   MonotonicUs monotonic_us;
   ClockSource clock;
-  Settings settings;
+  std::optional<Settings> settings;  // A recovered run has none.
   Named<CounterState> counters;
   std::vector<std::string_view> notices;
 };
@@ -305,13 +305,17 @@ struct LastEvent : OtherEvent {
     OtherEvent::Fields(self, field);
     field("tid", self.tid);
     field("bucket", self.bucket, kNullIfEmpty);
+    field("tags", self.tags, kOmitEmpty);
+    field("request", self.request, kOmitEmpty);
   }
 
   std::int64_t tid = 0;
   std::string_view bucket;
+  Named<std::string_view> tags;
+  std::string_view request;  // In words, under `dwell run`.
 };
 
-// How a process under `dwell run` ended.
+// How a process ended: any under `dwell run`, and one that left its recorder's file behind.
 struct ExitRecord : Origin {
   static constexpr std::string_view kKind = "exit";
 
@@ -321,8 +325,10 @@ struct ExitRecord : Origin {
     field("how", self.how);
     field("status", self.status, kOmitEmpty);
     field("signal", self.signal, kOmitEmpty);
+    field("recovered", self.is_recovered, kOmitEmpty);
     field("open_events", self.open_events);
     field("why", self.why);
+    field("dump", self.dump, kOmitEmpty);
   }
 
   std::string_view program;
@@ -331,6 +337,8 @@ struct ExitRecord : Origin {
   std::optional<std::int64_t> signal;
   std::vector<LastEvent> open_events;  // Their cost is how long they were seen to run.
   std::string_view why;
+  bool is_recovered = false;  // Then `time` is its last sign of life.
+  std::string_view dump;
 };
 
 // A process under `dwell run` that dwell could not see into.

@@ -70,6 +70,8 @@ std::string FlowIdText(std::string_view run, std::uint64_t number) {
   return std::string(CutAtCharacter(run, 8)) + ":flow:" + std::to_string(number);
 }
 
+std::string RunText(std::uint64_t run) { return fmt::format("{:016x}", run); }
+
 std::string EventIdText(std::string_view run, std::int64_t thread_index, std::uint64_t seq) {
   return std::string(CutAtCharacter(run, 8)) + ":" + std::to_string(thread_index) + ":" +
          std::to_string(seq);

@@ -39,6 +39,9 @@ constexpr std::string_view CutAtCharacter(std::string_view text, std::size_t max
 // "logs/dwell.jsonl" and "1" give "logs/dwell.1.jsonl".
 std::string WithInfix(const std::string& path, std::string_view infix);
 
+// A run's id as records give it, in 16 hexadecimal digits.
+std::string RunText(std::uint64_t run);
+
 // "9f3c51d2:2:912004", as `dwell show --id` takes it.
 std::string EventIdText(std::string_view run, std::int64_t thread_index, std::uint64_t seq);
 

@@ -111,12 +111,13 @@ enum class HealthCounter : std::uint8_t {
   kFlowsUnended,
   kLeftOpen,
   kHookCallsLost,
+  kDumpsLost,
 };
-inline constexpr std::array<std::string_view, 16> kHealthNames = {
-    "slow_written",    "slow_suppressed", "slow_dropped",    "profile_written",
-    "profile_dropped", "lines_dropped",   "clock_anomalies", "unrecorded",
-    "too_deep",        "abandoned",       "tags_dropped",    "names_refused",
-    "reentered",       "flows_unended",   "left_open",       "hook_calls_lost"};
+inline constexpr std::array<std::string_view, 17> kHealthNames = {
+    "slow_written",    "slow_suppressed", "slow_dropped", "profile_written", "profile_dropped",
+    "lines_dropped",   "clock_anomalies", "unrecorded",   "too_deep",        "abandoned",
+    "tags_dropped",    "names_refused",   "reentered",    "flows_unended",   "left_open",
+    "hook_calls_lost", "dumps_lost"};
 
 // The words for an enum that records hold.
 constexpr const auto& NamesOf(Verdict /*any*/) { return kVerdictNames; }

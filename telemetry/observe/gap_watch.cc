@@ -1,5 +1,7 @@
 #include "telemetry/observe/gap_watch.h"
 
+#include "telemetry/history/history_reader.h"
+
 namespace dwell::internal {
 
 Hold HoldBefore(Gap gap, std::span<const Reading> readings, const PauseDetector& pauses,
@@ -25,8 +27,7 @@ bool GapWatch::Look(const HeldEvent& thread, const ThreadSlot& slot, Segment seg
   for (seen_ = count - std::min(count - seen_, Gaps::kKept - 1); seen_ != count; ++seen_) {
     const Gaps::Entry entry = slot.gaps.Read(seen_);
     const bool is_open = slot.outermost.seq.load() == entry.seq;
-    const PastEvent event =
-        entry.event.seq != 0 ? entry.event : segment.HistoryOf(slot, entry.seq).Load();
+    const PastEvent event = entry.event.seq != 0 ? entry.event : LatestEvent(segment, slot);
     if (readings.empty() || readings.back().at < entry.gap.to) break;
     // The latest may be about to be kept, or to enter the history.
     if (is_open || (event.seq != entry.seq && seen_ + 1 == count)) break;

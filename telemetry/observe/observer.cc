@@ -11,12 +11,30 @@ constexpr std::chrono::hours kUntilWoken{1};
 // A log file starts with the headers of this many processes, the newest.
 constexpr std::size_t kMaxHeadersInFile = 64;
 
+void DescribeRun(const RunSetup& setup, const RunState& state) {
+  SegmentHeader& header = state.segment.header();
+  header.flushes.deadline_ns.set(setup.options.limits.stop_deadline.count());
+  header.flushes.needs_poll.set(!setup.options.environment.threads);
+
+  RunDescription& description = header.description;
+  const auto copy = [](std::string_view text, std::span<char> to) {
+    to[text.copy(to.data(), to.size() - 1)] = '\0';
+  };
+  description.run = setup.identity.run;
+  description.pid = setup.identity.pid;
+  copy(setup.identity.host, description.host);
+  copy(setup.identity.program, description.program);
+  copy(setup.clock.source, description.clock_source);
+  description.ticks_per_second = state.rate.per_second;
+  description.number.store(state.run_number);
+}
+
 }  // namespace
 
 Observer::Observer(std::shared_ptr<const RunSetup> setup, std::shared_ptr<RunState> state)
     : setup_(std::move(setup)),
       state_(std::move(state)),
-      outputs_(setup_->options.log, setup_->os,
+      outputs_(setup_->options, setup_->os,
                {.headers = [this] { return HeaderLines(); },
                 // A host that polls must not be kept waiting by a full pipe.
                 .keeps_waiting = [this] { return log_.has_thread() && !abandoned_.load(); }},
@@ -26,14 +44,29 @@ Observer::Observer(std::shared_ptr<const RunSetup> setup, std::shared_ptr<RunSta
             [this] { state_->processes.CountForOldest(format::HealthCounter::kHookCallsLost); }),
       scanner_(*setup_, *state_),
       gatherer_(*setup_, *state_),
-      reporter_({*setup_, *state_, scanner_, gatherer_, losses_, log_, hook_,
-                 RecordClock(setup_->os, state_->rate)}) {
+      reporter_({*setup_, *state_, scanner_, gatherer_, losses_, log_, hook_, dumps_,
+                 outputs_.dump_folder(), RecordClock(setup_->os, state_->rate)}) {
   if (setup_->options.control.socket.empty()) return;
-  control_.emplace(*setup_, *state_, [this](std::string_view change) {
+  const auto log_change = [this](std::string_view change) {
     Request([note = Note::Of(Note::Kind::kChangeByOperator, change, Now())](Reporter& reporter) {
       reporter.WriteNote(note);
     });
-  });
+  };
+  control_.emplace(*setup_, *state_,
+                   Commands::Hooks{log_change, [this](auto reason) { return PlanDump(reason); }});
+}
+
+absl::StatusOr<std::string> Observer::PlanDump(std::string_view reason) {
+  const DumpFolder& folder = outputs_.dump_folder();
+  if (!folder)
+    return absl::FailedPreconditionError("there can be no dump, since " +
+                                         std::string(folder.WhyNone()));
+  const std::uint64_t number =
+      dumps_.Request(DumpPlanner::Asker::kOperator, format::DumpRecord::kForRequest,
+                     format::CutAtCharacter(reason, kMaxMarkBytes), setup_->os.MonotonicNs());
+  if (number == 0) return absl::ResourceExhaustedError("too many dumps; try again in a second");
+  reporter_wakeup_.Notify();
+  return folder.PathOf(reporter_.context().DumpName(number));
 }
 
 std::string Observer::HeaderLines() {
@@ -49,6 +82,7 @@ std::string Observer::HeaderLines() {
 
 absl::Status Observer::Start() {
   started_ = true;
+  DescribeRun(*setup_, *state_);
   if (!setup_->options.environment.threads) {
     reporter_.Round({});  // For the header.
     return absl::OkStatus();
@@ -240,6 +274,9 @@ bool Observer::Stop(steady_clock::time_point deadline) {
     reporter_.Finish(steady_clock::time_point::max(), stopping_tid_.load());
   stop(writing_, log_.wakeup(), deadline);
   stop(calling_, hook_.wakeup(), deadline);
+  FlushRequests& flushes = state_->segment.header().flushes;
+  if (log_.HasWrittenAllUntil(steady_clock::time_point::max()))
+    flushes.SetDone(flushes.asked.load());
   abandoned_.store(true);
   return all_ended;
 }

@@ -53,6 +53,8 @@ class Observer : public std::enable_shared_from_this<Observer> {
   };
 
   std::string HeaderLines();
+  // For `dwell dump`. Returns the path that the file will have.
+  absl::StatusOr<std::string> PlanDump(std::string_view reason);
   absl::Status StartThread(Worker& worker, const char* name, void (Observer::*loop)());
   void TakeOwnDescriptorTable() const;
   void Scan();
@@ -73,6 +75,7 @@ class Observer : public std::enable_shared_from_this<Observer> {
   Outputs outputs_;
   LogWriter log_;
   SlowHook hook_;
+  DumpPlanner dumps_;
   Scanner scanner_;
   Gatherer gatherer_;
   Reporter reporter_;

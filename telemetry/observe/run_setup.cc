@@ -1,6 +1,9 @@
 #include "telemetry/observe/run_setup.h"
 
+#include <fmt/core.h>
+
 #include "telemetry/os/real_os.h"
+#include "telemetry/state/run_state.h"
 #include "telemetry/symbols/libdw.h"
 
 namespace dwell::internal {
@@ -36,8 +39,7 @@ RunSetup::RunSetup(const Options& given, Place where)
       kernel_(os.PerfKernel(), allowed.Allows(DoubtfulCall::kPerfEventOpen) ||
                                    &os.PerfKernel() != &pmu::Kernel::Real()) {}
 
-absl::StatusOr<std::unique_ptr<const RunSetup>> RunSetup::Make(const Options& options,
-                                                               Place place) {
+absl::StatusOr<std::unique_ptr<RunSetup>> RunSetup::Make(const Options& options, Place place) {
   SetDescriptorBudget(DescriptorBudget(options.limits.descriptors));
   std::unique_ptr<RunSetup> setup(new RunSetup(options, place));
   absl::StatusOr<CounterSetup> counters = CounterSetup::Make(options.pmu, setup->kernel_);
@@ -59,6 +61,12 @@ absl::StatusOr<std::unique_ptr<const RunSetup>> RunSetup::Make(const Options& op
   if (setup->kernel_.may_open()) notices.push_back(setup->counters().plan().Notice());
   if (const pmu::Selection* metrics = setup->counters().metrics()) {
     notices.insert(notices.end(), metrics->notices().begin(), metrics->notices().end());
+  }
+  const std::uint64_t wanted = options.recorder.bytes;
+  if (const std::size_t bytes = MemoryShares(options.limits.memory_bytes).HistoryBytes(wanted);
+      bytes < wanted && wanted != Options::Recorder().bytes) {
+    notices.push_back(fmt::format(
+        "the history gets {} KiB, less than recorder.size; raise limits.memory", bytes >> 10));
   }
   std::erase(notices, "");
   return setup;

@@ -29,7 +29,7 @@ struct RunSetup {
 
   // Starts the clock, and finds out what this host allows and can count. `options` have been
   // checked.
-  static absl::StatusOr<std::unique_ptr<const RunSetup>> Make(const Options& options, Place place);
+  static absl::StatusOr<std::unique_ptr<RunSetup>> Make(const Options& options, Place place);
 
   // Otherwise threads take their own baselines, whatever the settings.
   bool observer_reads_threads() const {

@@ -78,12 +78,12 @@ std::uint64_t Fingerprint(int fd) noexcept {
 
 // The kernel gives the lowest number, which a host that is closing everything may close and reuse
 // before it is moved. These flags are rare on a file, so they tell whether it is still ours.
-int OpenAboveFloor(const std::string& path, int flags) noexcept {
+int OpenAboveFloor(const std::string& path, int flags, mode_t mode) noexcept {
   constexpr int kMark = O_APPEND | O_NONBLOCK;
   const auto is_ours = [flags](int fd) {
     return (fcntl(fd, F_GETFL) & (O_ACCMODE | kMark)) == ((flags & O_ACCMODE) | kMark);
   };
-  const int fd = open(path.c_str(), flags | kMark | O_CLOEXEC | O_NOCTTY, 0644);
+  const int fd = open(path.c_str(), flags | kMark | O_CLOEXEC | O_NOCTTY, mode);
   if (fd < 0 || fd >= kDescriptorFloor) return fd;
   const int moved = fcntl(fd, F_DUPFD_CLOEXEC, kDescriptorFloor);
   if (is_ours(fd)) syscall(SYS_close, fd);

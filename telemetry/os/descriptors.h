@@ -31,7 +31,7 @@ int DescriptorBudget(int wanted) noexcept;
 void SetDescriptorBudget(int budget) noexcept;
 
 // As open(2), for appending or reading.
-int OpenAboveFloor(const std::string& path, int flags) noexcept;
+int OpenAboveFloor(const std::string& path, int flags, mode_t mode = 0644) noexcept;
 
 // Gives the calling thread an empty table of its own, where the kernel can. What it opens then
 // never takes a number from the host, and the host cannot close it, so it is not listed.

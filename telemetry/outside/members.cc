@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "telemetry/format/text.h"
+#include "telemetry/requests/summary.h"
 
 namespace dwell::outside {
 namespace {
@@ -112,8 +113,15 @@ void Members::BeginEnding(Member& member, Tick now, bool ran_another_program) {
   Ending& ending = member.ending.emplace(Ending{now, ran_another_program});
   member.status_due = now + (ran_another_program ? 0 : state_.rate.Ticks(kTimeToReap));
   ForEachSlotOf(state_.segment, member.process->index(), [&](std::size_t index, ThreadSlot& slot) {
-    if (const auto event = ReadRunningEvent(state_.segment, index, slot, 0, member.seen_at))
-      ending.open_events.push_back(*event);
+    if (const auto event = ReadRunningEvent(state_.segment, index, slot, 0, member.seen_at)) {
+      const std::unique_ptr<internal::RequestBytes> request = ReadRequest(state_.segment, *event);
+      ending.open_events.push_back(
+          {*event,
+           {},
+           request != nullptr
+               ? requests::Summary::Of(*request, setup_.options.log.show_requests).Text()
+               : ""});
+    }
     slot.outermost.seq.store(0);
   });
 }
@@ -190,7 +198,7 @@ void Members::Finish(const Member& member) {
   observer_.Request([this, process = member.process, ending = member.ending](Reporter& reporter) {
     const std::size_t index = process->index();
     reporter.FinishProcess(process);
-    if (ending) WriteExit(reporter.context(), process, *ending);
+    if (ending) WriteExit(reporter, process, *ending);
     reporter.RemoveProcess(*process);
 
     ForEachSlotOf(state_.segment, index, [](std::size_t /*index*/, ThreadSlot& slot) {

@@ -5,7 +5,6 @@
 
 #include <cstring>
 
-#include "telemetry/format/quantity.h"
 #include "telemetry/format/record_writer.h"
 
 namespace dwell::outside {
@@ -36,30 +35,17 @@ std::string FillHow(const Ending& ending, format::ExitRecord& record) {
 
 }  // namespace
 
-void WriteExit(const internal::ReportContext& context,
+void WriteExit(internal::Reporter& reporter,
                const std::shared_ptr<internal::WatchedProcess>& process, const Ending& ending) {
-  const internal::Names& names = context.state.names;
+  const internal::ReportContext& context = reporter.context();
   format::ExitRecord record;
   context.clock.Stamp(record, process->run_identity(), ending.at);
   record.program = process->identity().program;
   std::string why = FillHow(ending, record);
-
-  const internal::RunningEvent* longest = nullptr;
-  for (const internal::RunningEvent& event : ending.open_events) {
-    record.open_events.push_back(
-        {{event.thread_index, event.seq, event.id.resource(), names.Of(event.id.type()),
-          context.clock.MonotonicUs(event.begin),
-          event.age_ticks > 0 ? std::optional(context.clock.Us(event.age_ticks)) : std::nullopt},
-         event.tid,
-         event.open_bucket ? names.Of(*event.open_bucket) : ""});
-    if (longest == nullptr || event.age_ticks > longest->age_ticks) longest = &event;
-  }
-  if (longest != nullptr && longest->age_ticks > longest->threshold_ticks) {
-    why += fmt::format(", at least {} into {} #{}",
-                       format::DurationText(context.clock.Us(longest->age_ticks)),
-                       names.Of(longest->id.type()), longest->seq);
-    if (longest->open_bucket) why += fmt::format(", in {}", names.Of(*longest->open_bucket));
-  }
+  why += internal::AddOpenEvents(ending.open_events, context.state.names, context.clock, record);
+  const bool died = record.signal || (record.how == "unknown" && !ending.open_events.empty());
+  const std::string dump = died ? reporter.DumpForExit(why) : "";
+  record.dump = dump;
   record.why = why;
   context.Post(process,
                {.lane = internal::LogLane::kAccounts,
@@ -70,7 +56,7 @@ void WriteExit(const internal::ReportContext& context,
 void WriteUnmeasured(const internal::ReportContext& context, int pid, const std::string& program,
                      const std::string& why) {
   const ProcessIdentity identity = context.setup.os.Identity();
-  const std::string run = fmt::format("{:016x}", identity.run);
+  const std::string run = format::RunText(identity.run);
   format::UnmeasuredRecord record;
   context.clock.Stamp(record, {identity.host, run, pid}, Now());
   record.program = program;

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "telemetry/observe/running_event.h"
-#include "telemetry/report/report_context.h"
+#include "telemetry/report/exit_record.h"
+#include "telemetry/report/reporter.h"
 
 namespace dwell::outside {
 
@@ -17,10 +17,11 @@ struct Ending {
   Tick at = kNoTick;
   bool ran_another_program = false;
   std::optional<int> wait_status;
-  std::vector<internal::RunningEvent> open_events;  // Their age is how long they were seen to run.
+  std::vector<internal::UnfinishedEvent> open_events;
 };
 
-void WriteExit(const internal::ReportContext& context,
+// One that was killed gets a dump too.
+void WriteExit(internal::Reporter& reporter,
                const std::shared_ptr<internal::WatchedProcess>& process, const Ending& ending);
 
 void WriteUnmeasured(const internal::ReportContext& context, int pid, const std::string& program,

@@ -27,15 +27,20 @@ constexpr milliseconds kLongestHoldOfLauncher{200};
 }  // namespace
 
 absl::Status Service::Start(const Options& options, std::string_view wrapped, Launch launch) {
-  absl::StatusOr<std::unique_ptr<const internal::RunSetup>> setup =
+  absl::StatusOr<std::unique_ptr<internal::RunSetup>> setup =
       internal::RunSetup::Make(options, internal::RunSetup::Place::kOutside);
   if (!setup.ok()) return setup.status();
   setup_ = *std::move(setup);
   if (std::string notice = setup_->allowed.Notice(); !notice.empty())
     warnings_.push_back(std::move(notice));
 
+  if (!options.recorder.path.empty())
+    warnings_.emplace_back(
+        "dwell run needs no recorder.path, since its observer outlives the program");
+
+  const internal::MemoryShares shares(options.limits.memory_bytes);
   absl::StatusOr<std::unique_ptr<SharedSegment>> shared =
-      SharedSegment::Make(internal::MemoryShares(options.limits.memory_bytes).segment_bytes);
+      SharedSegment::Make(shares.segment_bytes, shares.HistoryBytes(options.recorder.bytes));
   if (!shared.ok()) return shared.status();
   shared_ = *std::move(shared);
   ShareSettings(wrapped);

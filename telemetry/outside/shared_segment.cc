@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "dwell/options.h"
+
 namespace dwell::outside {
 namespace {
 
@@ -36,10 +38,13 @@ void SendDescriptor(int socket, sockaddr_un to, socklen_t to_size, int fd) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<SharedSegment>> SharedSegment::Make(std::size_t most_bytes) {
+absl::StatusOr<std::unique_ptr<SharedSegment>> SharedSegment::Make(std::size_t most_bytes,
+                                                                   std::size_t history_bytes) {
   auto shared = std::make_unique<SharedSegment>();
+  const std::size_t added_bytes =
+      history_bytes - std::min<std::size_t>(history_bytes, Options::Recorder().bytes);
   const std::size_t size =
-      std::clamp(most_bytes, 2 * internal::Segment::kFirstFreeByte, kLargestBytes);
+      std::clamp(most_bytes, 2 * internal::Segment::kFirstFreeByte, kLargestBytes + added_bytes);
   shared->file_ =
       Descriptor(memfd_create("dwell", MFD_CLOEXEC | MFD_ALLOW_SEALING), Purpose::kService);
   const int fd = shared->file_.get();
@@ -55,6 +60,7 @@ absl::StatusOr<std::unique_ptr<SharedSegment>> SharedSegment::Make(std::size_t m
   }
   shared->segment_ = internal::Segment(base, size);
   shared->segment_.Format();
+  shared->segment_.MakeHistoryPool(history_bytes);
   shared->device_ = file.st_dev;
   shared->address_ = {static_cast<std::uint64_t>(getpid()), static_cast<std::uint64_t>(fd),
                       file.st_ino};

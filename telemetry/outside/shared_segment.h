@@ -17,10 +17,12 @@ namespace dwell::outside {
 // The mapping lasts as long as the process, since a thread that is left behind may read it.
 class SharedSegment {
  public:
-  // With the shim itself, a process gives up less than 32 MiB of address space.
+  // With the shim itself, a process gives up less than 32 MiB of address space. Only a longer
+  // history than the default adds to that.
   static constexpr std::size_t kLargestBytes = 30 << 20;
 
-  static absl::StatusOr<std::unique_ptr<SharedSegment>> Make(std::size_t most_bytes);
+  static absl::StatusOr<std::unique_ptr<SharedSegment>> Make(std::size_t most_bytes,
+                                                             std::size_t history_bytes);
 
   internal::Segment segment() const { return segment_; }
   // The value for ObserverAddress::kVariable.

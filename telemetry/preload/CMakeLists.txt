@@ -8,8 +8,8 @@ add_library(dwell_costly_wrappers OBJECT costly_calls.cc)
 add_library(dwell_shim_engine OBJECT
   attach.cc cheap_calls.cc descriptor_kinds.cc loop.cc parking.cc process.cc request_copier.cc
   this_thread.cc turn.cc
-  ../record/overrun.cc ../record/recorder.cc ../record/series_writer.cc ../record/slots.cc
-  ../record/waves.cc ../segment/segment.cc)
+  ../record/history.cc ../record/overrun.cc ../record/recorder.cc ../record/series_writer.cc ../record/slots.cc
+  ../record/waves.cc ../segment/file_backing.cc ../segment/segment.cc)
 foreach(part dwell_wrappers dwell_costly_wrappers dwell_shim_engine)
   dwell_target(${part})
   set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)

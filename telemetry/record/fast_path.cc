@@ -9,6 +9,7 @@
 #include "telemetry/record/frames.h"
 #include "telemetry/record/full_path.h"
 #include "telemetry/record/gaps.h"
+#include "telemetry/record/history.h"
 #include "telemetry/record/managers.h"
 #include "telemetry/record/quick_bins.h"
 #include "telemetry/record/this_thread.h"
@@ -42,7 +43,7 @@ DWELL_INLINE Ticket BeginQuickly(ThreadSlot& slot, ProfileManager& profile, Even
   }
   const Tick trigger_ticks = Managers::TriggerTicks(profile);
   if (IsGapCheckDue(slot, now, trigger_ticks))
-    CheckGap(slot, &At(base, slot.history), now, trigger_ticks, ready_at == kNoTick);
+    CheckGap(*this_thread.segment, slot, now, trigger_ticks, ready_at == kNoTick);
   const Tick trigger_at = (ready_at != kNoTick ? ready_at : now) + trigger_ticks;
   const Ticket ticket{&slot.outermost, OpenFrame(slot, slot.outermost, At(base, series).id,
                                                  ready_at, now, trigger_at)};
@@ -72,18 +73,19 @@ DWELL_INLINE void EndQuickly(Ticket ticket) {
   MarkBusy();
   const Tick ended_at = Clock::Now();
   auto& event = static_cast<OpenEvent&>(*ticket.frame);
+  auto& slot = reinterpret_cast<ThreadSlot&>(event);
   if (!event.Holds(ticket.seq) || DWELL_UNLIKELY(ended_at >= event.trigger_at) ||
-      DWELL_UNLIKELY(ended_at < event.cursor)) {
+      DWELL_UNLIKELY(ended_at < event.cursor) || slot.history.IsFull()) {
     SetInnermost(Clock::Word(ticket));
     return End(ticket, ended_at);
   }
   CloseFrame(event);
 
   char* base = this_thread.segment_base;
-  const auto& slot = reinterpret_cast<const ThreadSlot&>(event);
   const PastEvent past{
       ticket.seq, Peek(event.begin), ended_at - Peek(event.begin), {Peek(event.series_id)}};
-  Remember((&At(base, slot.history))[ticket.seq & slot.history_mask], past);
+  const std::uint32_t next = slot.history.next.load(std::memory_order_relaxed);
+  Append(slot.history, next, At(base, Offset<HistoryEntry>{next}), past, event.ready_at, 0);
 
   SeriesHalf& half = At(base, At(base, past.id.series()).writable.Peek());
   half.BeginWrite();

@@ -35,13 +35,6 @@ DWELL_INLINE void CloseFrame(OpenEvent& event) noexcept {
   std::atomic_thread_fence(std::memory_order_release);
 }
 
-DWELL_INLINE void Remember(HistoryEntry& entry, const PastEvent& event) noexcept {
-  entry.seq.store(event.seq, std::memory_order_relaxed);
-  entry.begin.store(event.begin, std::memory_order_relaxed);
-  entry.cost_ticks.store(event.cost_ticks, std::memory_order_relaxed);
-  entry.series_id.store(event.id.word, std::memory_order_relaxed);
-}
-
 // Calls visit(index, slot) for the listed buckets from `bucket` up to `end`. It stays within the
 // frame, and comes to an end, even if another process has damaged the list.
 template <typename Visit>

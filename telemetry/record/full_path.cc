@@ -70,7 +70,7 @@ Ticket OpenEventIn(ProfileManager& profile, EventType type, Tick ready_at, const
   event->charged_ticks.store(event->backdated_ticks, std::memory_order_relaxed);
   if (const Tick threshold_ticks = this_thread.segment->header().settings.ThresholdTicks(id);
       depth == 0 && IsGapCheckDue(*slot, now, threshold_ticks)) {
-    CheckGap(*slot, &this_thread.segment->HistoryOf(*slot, 0), now, threshold_ticks,
+    CheckGap(*this_thread.segment, *slot, now, threshold_ticks,
              ready_at == kNoTick && event->backdated_ticks < threshold_ticks / 2);
   }
   open = event;

@@ -54,7 +54,7 @@ void SetType(Ticket ticket, EventType type) noexcept {
   ChangeEvent(ticket, [type](OpenEvent& event) {
     const SeriesId id =
         FindOrAddSeries(*this_thread.segment, *this_thread.slot, event.id().resource(), type);
-    event.series_id.store(id.word, std::memory_order_relaxed);
+    event.series_id.store(id.WithFlow(event.id().flow_plus_one()).word, std::memory_order_relaxed);
     if (!id.series()) event.trigger_at = 0;
   });
 }

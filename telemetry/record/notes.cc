@@ -12,7 +12,8 @@ void internal::PostNote(Note::Kind kind, std::string_view text) noexcept {
   SegmentHeader& header = segment->header();
   const Tick now = Now();
   if (!header.notes.Post(Note::Of(kind, text, now)))
-    return CountLoss(format::HealthCounter::kLinesDropped);
+    return CountLoss(kind == Note::Kind::kDumpRequest ? format::HealthCounter::kDumpsLost
+                                                      : format::HealthCounter::kLinesDropped);
   header.doorbell.PostWork();
   header.doorbell.WakeIfParked(now);
 }

@@ -6,6 +6,7 @@
 
 #include "telemetry/format/text.h"
 #include "telemetry/record/frames.h"
+#include "telemetry/record/history.h"
 #include "telemetry/record/slots.h"
 #include "telemetry/record/waves.h"
 

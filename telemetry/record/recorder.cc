@@ -1,6 +1,7 @@
 #include "telemetry/record/recorder.h"
 
 #include "telemetry/record/frames.h"
+#include "telemetry/record/history.h"
 #include "telemetry/record/overrun.h"
 #include "telemetry/record/read_budget.h"
 #include "telemetry/record/series_writer.h"
@@ -9,11 +10,8 @@ namespace dwell::internal {
 
 using format::HealthCounter;
 
-// Events of an earlier run or an earlier thread are no lead-up to this one's.
 void Recorder::ForgetEarlierRun() noexcept {
-  for (std::size_t age = 0; age < kRecentEvents; ++age) {
-    segment_.HistoryOf(slot_, Peek(slot_.last_seq) - age).seq.store(0, std::memory_order_relaxed);
-  }
+  ForgetRecentEvents(slot_);
   slot_.own = {};
   slot_.waves.culprit = {};
   slot_.waves.size = 0;
@@ -86,11 +84,9 @@ bool Recorder::End(OpenEvent& event, Tick ended_at) noexcept {
       ended_at - since >= Peek(header().settings.resources[past.id.resource()].trigger_ticks) &&
       header().run_number.load(std::memory_order_relaxed) != 0 &&
       Overrun(*this, event, past).Capture();
-  // An event that was handed in kept this thread from nothing.
-  const bool ran_here = !Overrun::IsHandedIn(event, past);
   const Tick run_ticks = ended_at - event.began_at();
-  Remember(segment_.HistoryOf(slot_, past.seq),
-           ran_here ? PastEvent{past.seq, event.began_at(), run_ticks, past.id} : PastEvent{});
+  Remember(segment_, slot_, event, ended_at,
+           Overrun::IsHandedIn(event, past) ? HistoryEntry::kHandedIn : 0U);
   if (event.depth == 0) {
     slot_.full_path_ended_at = ended_at;
     if (slot_.gaps.latest_seq() == past.seq && !event.was_suspended()) slot_.gaps.Keep(past);

@@ -19,7 +19,10 @@ class HalfWriter {
       segment_.At(made).min.store(UINT64_MAX, std::memory_order_relaxed);
       half_.cells[index].Publish(made);
     }
-    return Ensure(BlockOf(index, ticks));
+    SharedOffset<BinBlock>& block = BlockOf(index, ticks);
+    if (block.Peek() || !segment_.is_in_file()) return Ensure(block);
+    block.Publish({segment_.Allocate<LastingBinBlock>(Use::kStatistics).bytes});
+    return static_cast<bool>(block.Peek());
   }
 
   bool MakeRoomForCounters() const { return Ensure(half_.counters); }

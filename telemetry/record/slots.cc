@@ -33,8 +33,6 @@ ThreadSlot* MakeSlot(Segment segment, std::size_t process) {
   if (index >= std::min<std::size_t>(header.thread_limit.load(), kMaxThreads)) return nullptr;
   ThreadSlot& slot = segment.At(offset);
   slot.index = index;
-  slot.history = segment.OffsetOf(slot.recent[0]);
-  slot.history_mask = kRecentEvents - 1;
   slot.outermost.first_used = kNoBucket;
   slot.owner.store(SlotOwner::InUse(process));
   header.threads[index].Publish(offset);

@@ -64,6 +64,7 @@ DWELL_INLINE void OpenStage(FlowState& flow, OpenEvent& event) {
     if (DWELL_UNLIKELY(!this_thread.slot->stage_ends.Peek()) && !MakeStageEnds())
       return SetWait(flow, Bucket{});
     event.extras |= kIsStage;
+    event.series_id.store(event.id().WithFlow(flow.type + 1U).word, std::memory_order_relaxed);
     event.more.stage = {static_cast<std::uint32_t>(Peek(event.seq)),
                         static_cast<std::uint16_t>(this_thread.slot->index + 1)};
   }

@@ -4,6 +4,7 @@
 #include "telemetry/record/extras.h"
 #include "telemetry/record/frames.h"
 #include "telemetry/record/full_path.h"
+#include "telemetry/record/history.h"
 #include "telemetry/record/overrun.h"
 #include "telemetry/record/recorder.h"
 #include "telemetry/record/run_services.h"
@@ -62,7 +63,7 @@ void CopyContents(OpenEvent& from, OpenEvent& to) {
 
 void Recorder::EndRun(OpenEvent& event, Tick ended_at, bool is_known) noexcept {
   const PastEvent run{Peek(event.seq), event.began_at(), ended_at - event.began_at(), event.id()};
-  Remember(segment_.HistoryOf(slot_, run.seq), is_known ? run : PastEvent{});
+  Remember(segment_, slot_, event, ended_at, is_known ? 0U : HistoryEntry::kEndUnknown);
   if (event.depth == 0) slot_.full_path_ended_at = ended_at;
   if (OpenEvent* parent = ParentOf(event)) {
     parent->cursor += run.cost_ticks;

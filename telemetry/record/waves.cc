@@ -1,5 +1,7 @@
 #include "telemetry/record/waves.h"
 
+#include "telemetry/record/history.h"
+
 namespace dwell::internal {
 namespace {
 
@@ -14,17 +16,16 @@ Tick TicksInWait(const PastEvent& other, const LateEvent& late) {
 // Whether the thread spent the wait on other events, as far back as it remembers.
 bool WasBusy(Segment segment, const ThreadSlot& slot, const LateEvent& late) {
   Tick busy_ticks = 0;
-  Tick counted_until = 0;
+  Tick counted_from = UINT64_MAX;
   Tick since = late.event.begin;
   std::size_t within = 0;
-  // The late event's own place in the ring still holds the oldest.
-  for (std::size_t age = kRecentEvents; age > 0; --age) {
+  for (std::size_t age = 1; age <= kRecentEvents; ++age) {
     const PastEvent other = RecentEvent(segment, slot, age);
     if (TicksInWait(other, late) == 0) continue;
     ++within;
     since = std::min(since, std::max(other.begin, late.ready_at));
-    if (other.end() <= counted_until) continue;  // It was nested in the one before.
-    counted_until = other.end();
+    if (other.begin >= counted_from) continue;  // It was nested in one that is counted.
+    counted_from = other.begin;
     busy_ticks += TicksInWait(other, late);
   }
   if (within < kRecentEvents) since = late.ready_at;

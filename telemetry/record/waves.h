@@ -23,11 +23,6 @@ struct LateEvent {
 // record, with `slot.waves.lateness`. If not, it has been counted in `slot.waves.counts`.
 bool AddToWave(Segment segment, ThreadSlot& slot, const LateEvent& late) noexcept;
 
-// While an event ends, the thread's last few lie at the ages 1 to kRecentEvents, oldest last.
-inline PastEvent RecentEvent(Segment segment, const ThreadSlot& slot, std::size_t age) noexcept {
-  return segment.HistoryOf(slot, Peek(slot.last_seq) - age).Load();
-}
-
 }  // namespace dwell::internal
 
 #endif  // DWELL_TELEMETRY_RECORD_WAVES_H_

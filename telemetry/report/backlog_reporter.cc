@@ -151,6 +151,11 @@ void BacklogReporter::Write(std::size_t index, Backlog& backlog, bool ended) {
   record.suppressed = std::exchange(suppressed_, 0);
   const std::string why = ExplainBacklog(backlog.turns, backlog.usual, record);
   record.why = why;
+  if (told_ticks == 0)
+    context_.NoteIncident(format::DumpRecord::kForIncident, backlog.begin, backlog.end,
+                          length_ticks);
+  const std::string dump = context_.DumpOf(backlog.begin, backlog.end);
+  record.dump = dump;
   context_.Post(backlog.process,
                 LogEntry{.lane = LogLane::kNotes,
                          .lines = format::LineOf(record),

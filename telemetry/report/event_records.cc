@@ -72,14 +72,14 @@ std::string ReadableLine(std::string_view kind, const format::EventOrigin& event
   return fmt::format("{}): {}", text, why);
 }
 
-std::list<std::string> AddKeys(const CaptureHead& head, RunState& state,
+std::list<std::string> AddKeys(const CaptureHead& head, Statistics& statistics, const Names& names,
                                format::ProfileRecord& record) {
   std::list<std::string> texts;
   for (const std::uint16_t bits : head.keys) {
     const KeyId key{bits};
-    std::string name = key ? state.statistics.NameOf(key) : "";
+    std::string name = key ? statistics.NameOf(key) : "";
     if (name.empty()) continue;
-    const std::string_view type = state.names.Of(static_cast<KeyType>(key.type()));
+    const std::string_view type = names.Of(static_cast<KeyType>(key.type()));
     std::erase_if(record.tags, [type](const auto& tag) { return tag.first == type; });
     record.tags.emplace_back(type, texts.emplace_back(std::move(name)));
   }
@@ -184,15 +184,9 @@ format::ProfileRecord EventRecords::Profile(const format::RunIdentity& run,
   return record;
 }
 
-format::SlowRecord EventRecords::Slow(const format::RunIdentity& run, const SlowEvent& slow,
-                                      CodeNames& code) const {
+format::SlowRecord EventRecords::Slow(const format::RunIdentity& run, const SlowEvent& slow) const {
   format::SlowRecord record;
   FillEvent(run, slow, record);
-  // Finding modules is too slow for profile records, so only these have callers.
-  for (std::size_t i = 0; i < record.buckets.size(); ++i) {
-    if (const std::uint64_t caller = slow.capture.buckets()[i].caller)
-      record.buckets[i].second.caller = code.Of(caller);
-  }
   const Diagnosis& diagnosis = slow.diagnosis;
   for (std::size_t i = 0; i < diagnosis.causes.size(); ++i)
     record.causes.push_back(

@@ -4,9 +4,10 @@
 #ifndef DWELL_TELEMETRY_REPORT_EVENT_RECORDS_H_
 #define DWELL_TELEMETRY_REPORT_EVENT_RECORDS_H_
 
+#include <list>
+
 #include "telemetry/diagnose/sentence.h"
 #include "telemetry/format/event_records.h"
-#include "telemetry/report/code_names.h"
 #include "telemetry/report/record_clock.h"
 #include "telemetry/state/run_state.h"
 
@@ -19,11 +20,11 @@ class EventRecords {
 
   format::ProfileRecord Profile(const format::RunIdentity& run, const DiagnosedEvent& event) const;
   // These two leave `why` and `gathered` to the caller.
-  format::SlowRecord Slow(const format::RunIdentity& run, const SlowEvent& slow,
-                          CodeNames& code) const;
+  format::SlowRecord Slow(const format::RunIdentity& run, const SlowEvent& slow) const;
   format::StuckRecord Stuck(const format::RunIdentity& run, const RunningEvent& event) const;
 
   format::OtherEvent Other(const PastEvent& past) const;
+  const RecordClock& clock() const { return clock_; }
 
  private:
   void FillEvent(const format::RunIdentity& run, const DiagnosedEvent& event,
@@ -39,8 +40,8 @@ class EventRecords {
 };
 
 // Adds the event's keys to its tags. Returns the text that those refer to.
-[[nodiscard]] std::list<std::string> AddKeys(const CaptureHead& head, RunState& state,
-                                             format::ProfileRecord& record);
+[[nodiscard]] std::list<std::string> AddKeys(const CaptureHead& head, Statistics& statistics,
+                                             const Names& names, format::ProfileRecord& record);
 
 // "slow put #9f3c51d2:2:912004 (resource 0, topic=a): ...". `dwell show --id` takes that id.
 std::string ReadableLine(std::string_view kind, const format::EventOrigin& event,

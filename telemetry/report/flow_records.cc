@@ -220,6 +220,19 @@ format::FlowFigures FiguresOf(const FlowStats& stats, bool with_bins) {
   return figures;
 }
 
+format::FlowSummaryRecord SummaryOf(const RecordClock& clock, const format::RunIdentity& run,
+                                    const FlowStats& lifetime, const FlowStats& interval, Tick from,
+                                    Tick to) {
+  format::FlowSummaryRecord record;
+  clock.Stamp(record, run, to);
+  record.flow = lifetime.flow;
+  record.start = clock.Utc(from);
+  record.lifetime_count = lifetime.count;
+  record.lifetime_slow = lifetime.slow;
+  record.interval = FiguresOf(interval, /*with_bins=*/true);
+  return record;
+}
+
 format::KeyFigures FiguresOf(const KeyStats& stats, bool with_bins) {
   return {stats.key,
           stats.name,

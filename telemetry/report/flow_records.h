@@ -45,6 +45,9 @@ class SlowFlow {
 
 // These refer to their arguments.
 format::FlowFigures FiguresOf(const FlowStats& stats, bool with_bins);
+format::FlowSummaryRecord SummaryOf(const RecordClock& clock, const format::RunIdentity& run,
+                                    const FlowStats& lifetime, const FlowStats& interval, Tick from,
+                                    Tick to);
 format::KeyFigures FiguresOf(const KeyStats& stats, bool with_bins);
 
 }  // namespace dwell::internal

@@ -93,6 +93,9 @@ void FlowReporter::Admit(Pending pending, std::int64_t now_ns) {
     waves_.erase(std::ranges::min_element(
         waves_, {}, [](const auto& each) { return each.second.first_number; }));
   const Tick total_ticks = flow.total_ticks();
+  if (is_first && !stall)
+    context_.NoteIncident(format::DumpRecord::kForIncident, flow.ended_at - total_ticks,
+                          flow.ended_at, total_ticks);
   limiter_.Offer(std::move(pending), total_ticks, now_ns);
 }
 
@@ -107,6 +110,9 @@ void FlowReporter::Write(const Pending& pending) {
   format::SlowFlowRecord& record = flow.record;
   record.number = pending.number;
   record.incident = pending.incident;
+  const EndedFlow& ended = pending.capture.flow;
+  const std::string dump = context_.DumpOf(ended.ended_at - ended.total_ticks(), ended.ended_at);
+  record.dump = dump;
   const std::string id = format::FlowIdText(record.run, record.number);
   std::string tags;
   for (const auto& [key, value] : record.tags) tags += fmt::format(" ({}={})", key, value);
@@ -185,14 +191,8 @@ void FlowReporter::WriteSummaries(Tick from, Tick to, bool last) {
   if (process == nullptr || context_.setup.place != RunSetup::Place::kEmbedded) return;
   Statistics& statistics = context_.state.statistics;
   for (const auto& [lifetime, interval] : statistics.TakeFlowSummaries(last)) {
-    format::FlowSummaryRecord record;
-    context_.clock.Stamp(record, process->run_identity(), to);
-    record.flow = lifetime.flow;
-    record.start = context_.clock.Utc(from);
-    record.lifetime_count = lifetime.count;
-    record.lifetime_slow = lifetime.slow;
-    record.interval = FiguresOf(interval, /*with_bins=*/true);
-    context_.Post(process, format::LineOf(record));
+    context_.Post(process, format::LineOf(SummaryOf(context_.clock, process->run_identity(),
+                                                    lifetime, interval, from, to)));
   }
 
   const std::vector<KeyStats> keys = statistics.TakeKeySummaries();

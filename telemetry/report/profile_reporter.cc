@@ -114,7 +114,8 @@ void ProfileReporter::Add() {
       DelayCauseOf(head.lateness.cause)};
   if (!lines_.empty()) lines_ += '\n';
   format::ProfileRecord record = records_.Profile(receipt_->process->run_identity(), event);
-  const std::list<std::string> keys = AddKeys(head, context_.state, record);
+  const std::list<std::string> keys =
+      AddKeys(head, context_.state.statistics, context_.state.names, record);
   format::RecordWriter(lines_).Line(record);
   if (lines_.size() >= batch_bytes_) Flush();
 }

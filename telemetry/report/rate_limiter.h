@@ -7,6 +7,7 @@
 #define DWELL_TELEMETRY_REPORT_RATE_LIMITER_H_
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -17,8 +18,10 @@ namespace dwell::internal {
 
 class TokenBucket {
  public:
+  TokenBucket(int burst, std::chrono::nanoseconds interval)
+      : token_ns_(interval.count()), burst_ns_(burst * token_ns_) {}
   TokenBucket(int burst, int per_second)
-      : token_ns_(1'000'000'000 / per_second), burst_ns_(burst * token_ns_) {}
+      : TokenBucket(burst, std::chrono::nanoseconds(1'000'000'000 / per_second)) {}
 
   // When the next token is there; it may be in the past.
   std::int64_t next_token_ns() const { return full_at_ns_ - burst_ns_ + token_ns_; }

@@ -16,13 +16,13 @@ void RecordClock::Synchronize() {
   const ClockPair now = ReadClockPair(ticks, os_);
   if (anchor_.ticks == kNoTick ||
       std::abs(MonotonicNs(now.ticks) - now.monotonic_ns) > kToleratedErrorNs)
-    anchor_ = now;
+    anchor_ = {now.ticks, now.monotonic_ns, anchor_.wall_offset_ns};
 
   const std::int64_t before_ns = os_.MonotonicNs();
   const std::int64_t offset_ns = os_.WallNs() - before_ns;
   const std::int64_t doubt_ns = os_.MonotonicNs() - before_ns;
-  if (std::abs(offset_ns - wall_offset_ns_) > kToleratedErrorNs + doubt_ns)
-    wall_offset_ns_ = offset_ns;
+  if (std::abs(offset_ns - anchor_.wall_offset_ns) > kToleratedErrorNs + doubt_ns)
+    anchor_.wall_offset_ns = offset_ns;
 }
 
 std::int64_t RecordClock::MonotonicNs(Tick time) const {

@@ -7,12 +7,18 @@
 #include "telemetry/clock/calibration.h"
 #include "telemetry/clock/tick_clock.h"
 #include "telemetry/format/origin.h"
+#include "telemetry/segment/last_moments.h"
 
 namespace dwell::internal {
 
 class RecordClock {
  public:
   RecordClock(Os& os, TickRate rate) : os_(os), rate_(rate) { Synchronize(); }
+  // For a run that is over.
+  RecordClock(Os& os, TickRate rate, const ClockAnchor& anchor)
+      : os_(os), rate_(rate), anchor_(anchor) {}
+
+  const ClockAnchor& anchor() const { return anchor_; }
 
   // Follows the wall clock's steps, and the drift of the ticks.
   void Synchronize();
@@ -22,7 +28,7 @@ class RecordClock {
     return static_cast<double>(MonotonicNs(time)) / 1e3;
   }
   format::UtcTime Utc(Tick time) const {
-    return {std::max<std::int64_t>(MonotonicNs(time) + wall_offset_ns_, 0) / 1000};
+    return {std::max<std::int64_t>(MonotonicNs(time) + anchor_.wall_offset_ns, 0) / 1000};
   }
   format::Us Us(Tick ticks) const { return rate_.Us(ticks); }
 
@@ -34,8 +40,7 @@ class RecordClock {
  private:
   Os& os_;
   const TickRate rate_;
-  ClockPair anchor_;
-  std::int64_t wall_offset_ns_ = 0;
+  ClockAnchor anchor_{};
 };
 
 }  // namespace dwell::internal

@@ -2,7 +2,9 @@
 #define DWELL_TELEMETRY_REPORT_REPORT_CONTEXT_H_
 
 #include "telemetry/format/event_records.h"
+#include "telemetry/format/text.h"
 #include "telemetry/gather/gatherer.h"
+#include "telemetry/history/dump_planner.h"
 #include "telemetry/observe/scanner.h"
 #include "telemetry/report/loss_counter.h"
 #include "telemetry/report/record_clock.h"
@@ -47,6 +49,16 @@ struct ReportContext {
     if (failed || !arrived.gathered) fields.missing.emplace_back("cgroup", why);
   }
 
+  // Offers a stretch of trouble for a dump.
+  void NoteIncident(std::string_view trigger, Tick from, Tick to, Tick lasted_ticks) const {
+    if (dump_folder) dumps.NoteIncident({trigger, from, to, lasted_ticks}, setup.os.MonotonicNs());
+  }
+  // These are empty if there is no such dump.
+  std::string DumpName(std::uint64_t number) const {
+    return dump_folder.NameOf(format::RunText(setup.identity.run), number);
+  }
+  std::string DumpOf(Tick from, Tick to) const { return DumpName(dumps.Covering(from, to)); }
+
   const RunSetup& setup;
   RunState& state;
   Scanner& scanner;
@@ -54,6 +66,8 @@ struct ReportContext {
   LossCounter& losses;
   LogWriter& log;
   SlowHook& hook;
+  DumpPlanner& dumps;
+  const DumpFolder& dump_folder;
   RecordClock clock;
 };
 

@@ -16,6 +16,7 @@ constexpr std::int64_t kLossIntervalNs = 500'000'000;
 constexpr std::int64_t kCollectionIntervalNs = 10'000'000'000;
 constexpr std::int64_t kKeyIntervalNs = 500'000'000;
 constexpr std::int64_t kRetryNs = 10'000'000;
+constexpr std::int64_t kFlushPollNs = 500'000;
 constexpr int kNoteBurst = 256;
 constexpr int kNotesPerSecond = 20;
 
@@ -38,10 +39,15 @@ Reporter::Reporter(const ReportContext& context)
       backlogs_(context_),
       profile_(context_),
       losses_(context_, slow_.runqueue_waves()),
+      dumps_(context_),
       note_tokens_(kNoteBurst, kNotesPerSecond),
       began_(Now()),
       summary_due_ns_(context.setup.os.MonotonicNs() +
-                      context.setup.options.log.summary_interval.count()) {}
+                      context.setup.options.log.summary_interval.count()) {
+  RunDescription& description = context_.state.segment.header().description;
+  description.SetAnchor(context_.clock.anchor());
+  description.summarised_at = began_;
+}
 
 template <typename Step>
 bool Reporter::Attempt(const Step& step) noexcept {
@@ -64,6 +70,7 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
   failed_ = false;
   context_.state.segment.PrepareAhead();
   context_.clock.Synchronize();
+  context_.state.segment.header().description.SetAnchor(context_.clock.anchor());
   const std::int64_t now_ns = context_.setup.os.MonotonicNs();
   std::int64_t next_ns = INT64_MAX;
   const auto by = [&next_ns](std::int64_t time_ns) { next_ns = std::min(next_ns, time_ns); };
@@ -80,7 +87,10 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
       by(now_ns + (context_.log.HasRoomIn(LogLane::kProfile) ? 0 : kRetryNs / 10));
   });
   Attempt([&] { TellOfLimit(); });
+  Attempt([&] { TellOfFullFile(); });
   RunTasks();
+  Attempt([&] { by(dumps_.Round(now_ns).value_or(INT64_MAX)); });
+  Attempt([&] { by(ServeFlushes() ? now_ns + kFlushPollNs : INT64_MAX); });
   if (context_.log.DropStale()) by(now_ns + kLossIntervalNs);
 
   // While the log has not taken the last lines of these kinds, the next ones wait and grow.
@@ -135,6 +145,7 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline, int stoppi
   })) {
   }
   Attempt([&] { backlogs_.Finish(nullptr); });
+  Attempt([&] { dumps_.TakeNow(); });
   Attempt([&] {
     while (profile_.Round(/*all=*/false) && context_.log.WaitUntilEmpty(halfway) &&
            std::chrono::steady_clock::now() < halfway) {
@@ -224,21 +235,51 @@ void Reporter::TakeNotes() {
                            context_.scanner.stuck_dropped.exchange(0));
   // Only an embedded host posts any.
   if (context_.setup.place != RunSetup::Place::kEmbedded) return;
+  NoteQueue& notes = context_.state.segment.header().notes;
   Note note{};
-  for (std::size_t i = 0;
-       i < NoteQueue::kCapacity && context_.state.segment.header().notes.Take(note); ++i) {
-    note_tokens_.Take(context_.setup.os.MonotonicNs())
-        ? WriteNote(note, LogLane::kNotes)
-        : processes.CountForOldest(HealthCounter::kLinesDropped);
-  }
+  for (std::size_t i = 0; i < NoteQueue::kCapacity && notes.Take(note); ++i)
+    TakeNote(note, notes.front() - 1);
 }
 
-void Reporter::WriteNote(const Note& note, LogLane lane) {
+void Reporter::TakeNote(const Note& note, std::uint64_t number) {
+  if (note.kind == Note::Kind::kDumpRequest)
+    return void(dumps_.Request(format::DumpRecord::kForRequest, note.text()));
+  dumps_.KeepMark(note);
+  const std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(0);
+  if (process == nullptr) return;
+  if (note.kind != Note::Kind::kLastMark && !note_tokens_.Take(context_.setup.os.MonotonicNs()))
+    return process->Count(HealthCounter::kLinesDropped);
+  LogEntry entry{.lane = LogLane::kNotes};
+  entry.lines = NoteLine(context_.clock, process->run_identity(), note);
+  entry.when_done = [process, &notes = context_.state.segment.header().notes,
+                     number](std::size_t written) {
+    written > 0 ? notes.SetLogged(number) : process->Count(HealthCounter::kLinesDropped);
+  };
+  context_.log.Post(std::move(entry));
+}
+
+void Reporter::WriteNote(const Note& note) {
   const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
   if (processes.empty()) return;
-  context_.Post(processes[0],
-                LogEntry{.lane = lane,
-                         .lines = NoteLine(context_.clock, processes[0]->run_identity(), note)});
+  dumps_.KeepMark(note);
+  context_.Post(processes[0], NoteLine(context_.clock, processes[0]->run_identity(), note));
+}
+
+std::string Reporter::DumpForExit(std::string_view reason) {
+  if (!context_.dump_folder) return "";
+  std::string name = dumps_.Request(format::DumpRecord::kForExit, reason);
+  dumps_.TakeNow();
+  return name;
+}
+
+void Reporter::TellOfFullFile() {
+  if (told_of_full_file_ || !context_.state.segment.is_in_file() ||
+      !context_.state.segment.header().file.has_overflowed())
+    return;
+  WriteNotice(
+      "the recorder's file cannot grow, as its file system is full or it was closed; recording "
+      "goes on in memory, and threads and statistics that come later may not outlive a crash");
+  told_of_full_file_ = true;
 }
 
 void Reporter::TellOfLimit() {
@@ -279,6 +320,7 @@ void Reporter::WriteSummaries(const std::shared_ptr<WatchedProcess>& process, bo
       context_.state.statistics.TakeSummaries(process->index(), last);
   const Tick now = Now();
   const Tick began = std::exchange(accounts_[process->index()].interval_began, now);
+  context_.state.segment.header().description.summarised_at = now;
   for (const Statistics::Summary& summary : summaries) {
     Attempt([&] {
       context_.Post(process, format::LineOf(SummaryOf(context_.clock, process->run_identity(),
@@ -300,14 +342,37 @@ void Reporter::WriteAllCaptures(const WatchedProcess* waiting_of) {
   losses_.Collect();
 }
 
-void Reporter::Flush(std::chrono::steady_clock::time_point deadline) {
+void Reporter::WriteAllThatEnded() {
+  const std::int64_t now_ns = context_.setup.os.MonotonicNs();
+  TakeNotes();
   WriteAllCaptures(nullptr);
+  flows_.Round({}, now_ns);
+  flows_.ReleaseWaiting();
+  dumps_.TakeNow();
   losses_.Write();
+  flows_.WriteLosses();
   for (const auto& process : context_.state.processes.All()) {
     WriteHealth(process);
     WriteSummaries(process, /*last=*/false);
   }
+}
+
+void Reporter::Flush(std::chrono::steady_clock::time_point deadline) {
+  WriteAllThatEnded();
   context_.log.WaitUntilEmpty(deadline);
+}
+
+// One at a time, so that a stream of requests cannot put the answer off for ever.
+bool Reporter::ServeFlushes() {
+  if (context_.setup.place != RunSetup::Place::kEmbedded) return false;
+  FlushRequests& flushes = context_.state.segment.header().flushes;
+  if (const std::uint32_t asked = flushes.asked.load(); !flush_ && asked != flushes.done.load()) {
+    WriteAllThatEnded();
+    flush_ = {asked, std::chrono::steady_clock::now()};
+  }
+  if (flush_ && context_.log.HasWrittenAllUntil(flush_->second))
+    flushes.SetDone(std::exchange(flush_, std::nullopt)->first);
+  return flushes.asked.load() != flushes.done.load();
 }
 
 void Reporter::FinishProcess(const std::shared_ptr<WatchedProcess>& process) {

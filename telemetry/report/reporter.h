@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "telemetry/report/backlog_reporter.h"
+#include "telemetry/report/dump_reporter.h"
 #include "telemetry/report/flow_reporter.h"
 #include "telemetry/report/loss_reporter.h"
 #include "telemetry/report/profile_reporter.h"
@@ -41,7 +42,9 @@ class Reporter {
   void WriteNotice(const std::string& text);
   // Writes all that has ended by now, and waits for the log until `deadline` at most.
   void Flush(std::chrono::steady_clock::time_point deadline);
-  void WriteNote(const Note& note, LogLane lane = LogLane::kAccounts);
+  void WriteNote(const Note& note);
+  // Takes a dump of a process that has died, before its threads are forgotten. Returns its name.
+  std::string DumpForExit(std::string_view reason);
   // Writes all that is left of a process that has ended.
   void FinishProcess(const std::shared_ptr<WatchedProcess>& process);
   // Forgets it, so that another can have its index.
@@ -64,7 +67,12 @@ class Reporter {
   void RunTasks();
   void AnnounceProcesses();
   void TakeNotes();
+  void TakeNote(const Note& note, std::uint64_t number);
   void TellOfLimit();
+  void TellOfFullFile();
+  // Answers dwell::Flush. Returns whether it is still waiting for the log.
+  bool ServeFlushes();
+  void WriteAllThatEnded();
   void WriteAllCaptures(const WatchedProcess* waiting_of);
   // Unless `always`, only if there has been a fault since the last.
   void WriteHealth(const std::shared_ptr<WatchedProcess>& process, bool always = false);
@@ -77,11 +85,15 @@ class Reporter {
   BacklogReporter backlogs_;
   ProfileReporter profile_;
   LossReporter losses_;
+  DumpReporter dumps_;
   TokenBucket note_tokens_;
   std::map<std::size_t, Account> accounts_;  // By process.
   const Tick began_;
   bool told_of_host_ = false;
   bool told_of_limit_ = false;
+  bool told_of_full_file_ = false;
+  // The request that is being served, and when all that it asks for had been queued.
+  std::optional<std::pair<std::uint32_t, std::chrono::steady_clock::time_point>> flush_;
   bool failed_ = false;  // In this round.
   std::int64_t summary_due_ns_;
   std::int64_t losses_due_ns_ = 0;

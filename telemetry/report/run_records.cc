@@ -107,8 +107,8 @@ std::string HeaderLine(const RunSetup& setup, RunState& state, const WatchedProc
                   static_cast<std::uint64_t>(std::llround(state.rate.per_second)),
                   setup.clock.fallback_reason};
   record.settings = SettingsOf(settings);
-  record.settings.log = {log.max_bytes, log.files, log.burst, log.per_second,
-                         format::InUs(log.summary_interval)};
+  record.settings->log = {log.max_bytes, log.files, log.burst, log.per_second,
+                          format::InUs(log.summary_interval)};
   for (const CounterSetup::Counter& counter : setup.counters().counters())
     record.counters.emplace_back(counter.name, StateOf(counter));
   record.notices.assign(setup.notices.begin(), setup.notices.end());
@@ -133,7 +133,8 @@ std::string NoteLine(const RecordClock& clock, const format::RunIdentity& run, c
   clock.Stamp(record, run, note.at);
   record.at_us = clock.MonotonicUs(note.at);
   record.text = note.text();
-  if (note.kind == Note::Kind::kMark) return format::LineOf<format::MarkRecord>(record);
+  if (note.kind == Note::Kind::kMark || note.kind == Note::Kind::kLastMark)
+    return format::LineOf<format::MarkRecord>(record);
   record.by = note.kind == Note::Kind::kChangeByOperator ? "operator" : "host";
   return format::LineOf(record);
 }

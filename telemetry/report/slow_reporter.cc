@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "absl/cleanup/cleanup.h"
 #include "telemetry/format/record_writer.h"
+#include "telemetry/history/meanwhile.h"
 #include "telemetry/report/cause_blame.h"
 #include "telemetry/report/circumstances.h"
 #include "telemetry/report/event_metrics.h"
@@ -95,7 +97,8 @@ void SlowReporter::TakeCaptures(const Progress& progress, std::int64_t now_ns) {
       const std::span<const char> front = slot.slow_ring.Front(memory);
       const Intake intake = front.empty() ? Intake::kTooNew : Load(front, progress);
       if (intake == Intake::kTooNew) break;
-      slot.slow_ring.Pop(front);
+      // Last, so that a crash meanwhile finds the capture in one place or the other.
+      const absl::Cleanup pop = [&] { slot.slow_ring.Pop(front); };
       if (intake == Intake::kLoaded) Admit(std::nullopt, now_ns);
     }
   });
@@ -162,9 +165,17 @@ void SlowReporter::Admit(std::optional<Hold> hold, std::int64_t now_ns) {
       measurement.delay_runqueue_us > context_.state.rate.Us(head.delay_ticks()) / 2) {
     runqueue_waves_.Add({head.thread_index, head.event.seq}, measurement.delay_runqueue_us);
   }
-  limiter_.Offer(
-      {std::move(receipt), loaded_, std::move(measurement), hold, now_ns + kEvidenceDeadlineNs},
-      head.event.cost_ticks + (hold ? head.delay_ticks() : 0), now_ns);
+  const Tick stall_ticks = head.event.cost_ticks + (hold ? head.delay_ticks() : 0);
+  // Other late events are part of the incident of their culprit, or of their wave's first.
+  const bool has_slow_culprit = head.lateness.culprit.cost_ticks > head.threshold_ticks;
+  if (head.is_handed_in == 0 && (hold || !head.only_late() || (leads_wave && !has_slow_culprit))) {
+    context_.NoteIncident(format::DumpRecord::kForIncident, head.event.begin - head.delay_ticks(),
+                          head.event.end(), std::max(stall_ticks, head.lateness.wave_ticks));
+  }
+  std::shared_ptr<void> unwritten = unwritten_.Keep(loaded_);
+  limiter_.Offer({std::move(receipt), loaded_, std::move(measurement), hold,
+                  now_ns + kEvidenceDeadlineNs, std::move(unwritten)},
+                 stall_ticks, now_ns);
 }
 
 // A thread knows only of its own events. Where none explains a wave, the observer may.
@@ -221,8 +232,17 @@ void SlowReporter::WriteSlow(Pending& pending, Arrived arrived) {
   std::string why = Sentence(slow, state.names, state.rate);
   if (const std::unique_ptr<RequestBytes> request = capture.Request())
     why = culprits.WithRequest(*request, why);
-  format::SlowRecord record = records_.Slow(process->run_identity(), slow, culprits.code());
-  const std::list<std::string> keys = AddKeys(head, state, record);
+  format::SlowRecord record = records_.Slow(process->run_identity(), slow);
+  // Finding modules is too slow for profile records, so only these have callers.
+  for (std::size_t i = 0; i < record.buckets.size(); ++i) {
+    if (const std::uint64_t caller = capture.buckets()[i].caller)
+      record.buckets[i].second.caller = culprits.code().Of(caller);
+  }
+  const std::list<std::string> keys = AddKeys(head, state.statistics, state.names, record);
+  const std::list<std::string> other_threads =
+      AddMeanwhile(head, state.segment, state.processes, records_, Now(), record);
+  const std::string dump = context_.DumpOf(head.event.begin - head.delay_ticks(), head.event.end());
+  record.dump = dump;
   const std::string thread_name = NameOfThread(
       *process, head.tid, {head.thread_name, strnlen(head.thread_name, sizeof head.thread_name)});
   record.thread_name = thread_name;
@@ -243,8 +263,8 @@ void SlowReporter::WriteSlow(Pending& pending, Arrived arrived) {
        .readable = ReadableLine("slow", record, record.tags, why) +
                    MetricsText(record.metrics, record.typical.metrics, context_.setup.counters()),
        .rank = stall_ticks,
-       .when_done = [receipt = std::make_shared<SlowEventReceipt>(std::move(pending.receipt))](
-                        std::size_t written) {
+       .when_done = [receipt = std::make_shared<SlowEventReceipt>(std::move(pending.receipt)),
+                     unwritten = std::move(pending.unwritten)](std::size_t written) {
          if (written > 0) receipt->Written();
        }});
   TellOfMissingDescriptors(pending.measurement);

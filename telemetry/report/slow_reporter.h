@@ -9,6 +9,7 @@
 #include <deque>
 #include <optional>
 
+#include "telemetry/recovery/unwritten_captures.h"
 #include "telemetry/report/event_records.h"
 #include "telemetry/report/rate_limiter.h"
 #include "telemetry/report/recent_stalls.h"
@@ -37,6 +38,7 @@ class SlowReporter {
     Measurement measurement;
     std::optional<Hold> hold;
     std::int64_t deadline_ns;
+    std::shared_ptr<void> unwritten;
   };
 
   enum class Intake : std::uint8_t { kLoaded, kInvalid, kTooNew };
@@ -54,6 +56,7 @@ class SlowReporter {
 
   ReportContext& context_;
   const EventRecords records_;
+  UnwrittenKeeper unwritten_{context_.state.segment};
   Capture loaded_;
   bool left_any_ = false;  // In the segment, for being too new.
   RateLimiter<Pending> limiter_;

@@ -102,6 +102,11 @@ void StuckReporter::Write(const StuckEvent& stuck, Arrived arrived) {
   const std::string thread_name = NameOfThread(*process, event.tid);
   record.thread_name = thread_name;
   record.why = why;
+  // Only the start of a hang has anything to show.
+  if (const Tick now = Now(); context_.dumps.Covering(event.begin, now) == 0)
+    context_.NoteIncident(format::DumpRecord::kForStuck, event.begin, now, event.age_ticks);
+  const std::string dump = context_.DumpOf(event.begin, event.begin + event.threshold_ticks + 1);
+  record.dump = dump;
   format::Gathered& gathered = record.gathered = culprits.Fields(blame.code);
   if (wait && wait->running()) gathered.wait = {wait->StateName()};
   context_.NoteMissing(gathered, arrived, event.begin, Now());

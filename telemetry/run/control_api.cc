@@ -64,7 +64,8 @@ Snapshot SnapshotOf(std::optional<int> resource, Period period) {
                      .reentered = health[kReentered],
                      .flows_unended = health[kFlowsUnended],
                      .left_open = health[kLeftOpen],
-                     .hook_calls_lost = health[kHookCallsLost]};
+                     .hook_calls_lost = health[kHookCallsLost],
+                     .dumps_lost = health[kDumpsLost]};
   return snapshot;
 }
 

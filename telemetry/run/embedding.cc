@@ -45,7 +45,10 @@ void Embedding::ResetInChild() {
   Managers::TurnAllOff();
   DetachInChild();
   CloseDescriptorsInChild();
-  if (Embedding* inherited = this_embedding.exchange(nullptr)) parents_embedding = inherited;
+  if (Embedding* inherited = this_embedding.exchange(nullptr)) {
+    inherited->segments_.UnshareInChild();
+    parents_embedding = inherited;
+  }
 }
 
 bool Embedding::HooksWork() {
@@ -83,32 +86,19 @@ absl::Status Embedding::Start(const Options& options) {
   }
 }
 
-absl::Status Embedding::EnsureSegment(std::size_t bytes) {
-  if (bytes <= reusable_bytes_) return absl::OkStatus();
-  segments_.reserve(segments_.size() + 1);
-  auto segment = std::make_unique<Segment>();
-  if (!(*segment = Segment::Reserve(bytes)))
-    return absl::ResourceExhaustedError("cannot map memory for the recording threads");
-  const Segment* earlier =
-      attachment.segment.exchange(segments_.emplace_back(std::move(segment)).get());
-  if (earlier != nullptr) earlier->AskThreadsToCheck();
-  reusable_bytes_ = bytes;
-  return absl::OkStatus();
-}
-
 absl::Status Embedding::BeginRun(const Options& options) {
   Run& run = *run_;
-  absl::StatusOr<std::unique_ptr<const RunSetup>> setup =
+  absl::StatusOr<std::unique_ptr<RunSetup>> setup =
       RunSetup::Make(options, RunSetup::Place::kEmbedded);
   if (!setup.ok()) return setup.status();
+  RunSetup& fresh_setup = **setup;
   run.setup = *std::move(setup);
   const TickRate rate = run.setup->clock.rate;
 
   if (const std::shared_ptr<RunState> earlier = state()) earlier->statistics.Detach();
-  if (absl::Status status = EnsureSegment(MemoryShares(options.limits.memory_bytes).segment_bytes);
-      !status.ok())
-    return status;
-  const Segment segment = *segments_.back();
+  const absl::StatusOr<Segment> attached = segments_.BeginRun(fresh_setup);
+  if (!attached.ok()) return attached.status();
+  const Segment segment = *attached;
   run.state =
       std::make_shared<RunState>(segment, ++runs_started_, rate, options.limits.memory_bytes);
   for (const auto& [index, resource] : options.resources) {
@@ -150,6 +140,7 @@ absl::Status Embedding::BeginRun(const Options& options) {
 
 void Embedding::EndRun() {
   std::unique_ptr<Run> run = std::move(run_);
+  bool is_reusable = true;
   if (run->state != nullptr) {
     const auto deadline =
         std::chrono::steady_clock::now() + run->setup->options.limits.stop_deadline;
@@ -159,13 +150,14 @@ void Embedding::EndRun() {
         run->services->Recall(deadline - run->setup->options.limits.stop_deadline / 2);
     run->state->segment.header().run_number.store(0);
     // A thread that was left behind may yet take from the segment what belongs to the next run.
-    if (run->observer != nullptr && !run->observer->Stop(deadline)) reusable_bytes_ = 0;
+    if (run->observer != nullptr && !run->observer->Stop(deadline)) is_reusable = false;
     run->observer = nullptr;
     if (!recalled) {
-      reusable_bytes_ = 0;
+      is_reusable = false;
       kept_for_stragglers_.push_back(std::move(run));
     }
   }
+  segments_.EndRun(is_reusable);
   StopClock();
 }
 

@@ -12,6 +12,7 @@
 #include "dwell/options.h"
 #include "telemetry/observe/observer.h"
 #include "telemetry/record/run_services.h"
+#include "telemetry/run/host_segments.h"
 
 namespace dwell::internal {
 
@@ -46,15 +47,11 @@ class Embedding {
 
   absl::Status BeginRun(const Options& options) DWELL_REQUIRES(run_mutex_);
   void EndRun() DWELL_REQUIRES(run_mutex_);
-  absl::Status EnsureSegment(std::size_t bytes) DWELL_REQUIRES(run_mutex_);
 
   Mutex run_mutex_;
   std::unique_ptr<Run> run_ DWELL_GUARDED_BY(run_mutex_);
   std::uint64_t runs_started_ DWELL_GUARDED_BY(run_mutex_) = 0;
-  // Threads may point into any of these for ever. The last is the attached one.
-  std::vector<std::unique_ptr<const Segment>> segments_ DWELL_GUARDED_BY(run_mutex_);
-  std::size_t reusable_bytes_ DWELL_GUARDED_BY(run_mutex_) =
-      0;  // Of the last; 0 if it must not be used again.
+  HostSegments segments_;  // Under `run_mutex_`, but for the child of a fork.
   // Runs that a host's thread was still using at Stop's deadline.
   std::vector<std::unique_ptr<Run>> kept_for_stragglers_ DWELL_GUARDED_BY(run_mutex_);
 

@@ -12,6 +12,7 @@
 #include "telemetry/os/keep_errno.h"
 #include "telemetry/os/wakeup.h"
 #include "telemetry/segment/capture_ring.h"
+#include "telemetry/segment/last_moments.h"
 #include "telemetry/segment/names.h"
 #include "telemetry/segment/notes.h"
 #include "telemetry/segment/service.h"
@@ -69,11 +70,29 @@ struct Doorbell {
   Wakeup wakeup;
 };
 
+// How a host's threads ask for the log to be brought up to date. The counts wrap.
+struct FlushRequests {
+  void SetDone(std::uint32_t number) noexcept {
+    if (done.exchange(number) != number) syscall(SYS_futex, &done, FUTEX_WAKE_PRIVATE, INT32_MAX);
+  }
+
+  std::atomic<std::uint32_t> asked;
+  std::atomic<std::uint32_t> done;    // A futex.
+  Relaxed<std::int64_t> deadline_ns;  // How long dwell::Flush waits.
+  Relaxed<bool> needs_poll;           // The run has no threads.
+};
+
 // One process that records. An embedded host is process 0.
 struct ProcessSlot {
   static constexpr std::size_t kMaxProgramBytes = 48;
   void Count(format::HealthCounter counter, std::uint64_t amount = 1) noexcept {
     health[static_cast<std::size_t>(counter)].fetch_add(amount, std::memory_order_relaxed);
+  }
+
+  // The pid is negative while the slot is being filled in.
+  std::int32_t abs_pid() const noexcept {
+    const auto bits = static_cast<std::uint32_t>(pid.load());
+    return static_cast<std::int32_t>(bits > INT32_MAX ? 0 - bits : bits);
   }
 
   Relaxed<Tick> forked_at;  // Its latest fork.
@@ -93,7 +112,7 @@ enum class Use : std::uint8_t { kThread, kStatistics, kSlowRing, kProfileRing };
 struct SegmentHeader {
   static constexpr std::uint64_t kMagic = 0x6765736c6c657764;  // "dwellseg"
   // Raise it with any change to a type in this folder, or to Frame.
-  static constexpr std::uint32_t kVersion = 4;
+  static constexpr std::uint32_t kVersion = 5;
 
   std::uint64_t magic;
   std::uint32_t version;
@@ -115,6 +134,11 @@ struct SegmentHeader {
   std::atomic<std::uint32_t> thread_limit;
   std::atomic<std::uint32_t> thread_count;
 
+  FileBacking file;
+  RunDescription description;
+  FlushRequests flushes;
+
+  alignas(64) HistoryPool history;
   alignas(64) std::atomic<std::uint64_t> scan_round;  // How many rounds the scanner has begun.
   CoarseClock coarse_clock;
   alignas(64) Doorbell doorbell;

@@ -1,4 +1,5 @@
-// Carries marks and changes of settings from any thread to the reporter. Nobody ever waits.
+// Carries marks, changes of settings and requests for dumps from any thread to the reporter. Nobody
+// ever waits.
 
 #ifndef DWELL_TELEMETRY_SEGMENT_NOTES_H_
 #define DWELL_TELEMETRY_SEGMENT_NOTES_H_
@@ -14,7 +15,13 @@
 namespace dwell::internal {
 
 struct Note {
-  enum class Kind : std::uint8_t { kMark, kChangeByHost, kChangeByOperator };
+  enum class Kind : std::uint8_t {
+    kMark,
+    kChangeByHost,
+    kChangeByOperator,
+    kLastMark,  // No rate limit applies to it.
+    kDumpRequest,
+  };
 
   static Note Of(Kind kind, std::string_view text, Tick at) noexcept {
     text = format::CutAtCharacter(text, kMaxMarkBytes);
@@ -59,9 +66,28 @@ class NoteQueue {
     return true;
   }
 
+  // The number of the note that Take gives next.
+  std::uint64_t front() const noexcept { return taken_.load(); }
+  // For any thread, once the log has that note.
+  void SetLogged(std::uint64_t number) noexcept {
+    entries_[number % kCapacity].logged.store(number + 1);
+  }
+
+  // For the queue of a process that has died. Calls visit(note, is_logged), oldest first.
+  template <typename Visit>
+  void ForEachLeft(const Visit& visit) const {
+    const std::uint64_t end = posted_.load();
+    for (std::uint64_t number = end - std::min<std::uint64_t>(end, kCapacity); number != end;
+         ++number) {
+      const Entry& entry = entries_[number % kCapacity];
+      if (entry.holds.load() == number + 1) visit(entry.note, entry.logged.load() == number + 1);
+    }
+  }
+
  private:
   struct Entry {
-    std::atomic<std::uint64_t> holds;  // One more than the number of the note that is whole in it.
+    std::atomic<std::uint64_t> holds;   // One more than the number of the note that is whole in it.
+    std::atomic<std::uint64_t> logged;  // The same, once the log has it.
     Note note;
   };
 

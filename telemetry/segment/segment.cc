@@ -9,9 +9,6 @@
 namespace dwell::internal {
 namespace {
 
-// A reserved segment becomes writable a step at a time. Otherwise a host that calls mlockall, or
-// runs without overcommit, would pay for all of it at once.
-constexpr std::size_t kStepBytes = 8 << 20;
 constexpr std::size_t kLargestPage = 64 << 10;
 
 constexpr std::size_t RoundUp(std::size_t bytes, std::size_t unit) {
@@ -52,6 +49,15 @@ void Segment::SetLimits(std::size_t bytes, std::size_t threads) const noexcept {
   header().limit.store(static_cast<std::uint32_t>(std::min<std::size_t>(bytes, size_)));
   header().thread_limit.store(static_cast<std::uint32_t>(std::min(threads, kMaxThreads)));
   header().reached_limit.store(0);
+}
+
+void Segment::MakeHistoryPool(std::size_t bytes) const noexcept {
+  header().limit.store(size_);  // Until SetLimits.
+  HistoryPool& pool = header().history;
+  const std::size_t count = std::min<std::size_t>(bytes, size_ / 3) / HistoryChunk::kBytes;
+  pool.queue = Allocate<std::atomic<std::uint32_t>>(Use::kThread, count).bytes;
+  pool.chunks = AllocateBytes(Use::kThread, count * HistoryChunk::kBytes, HistoryChunk::kBytes);
+  pool.count = pool.queue != 0 && pool.chunks != 0 ? static_cast<std::uint32_t>(count) : 0;
 }
 
 std::size_t Segment::BytesLeftFor(Use use) const noexcept {
@@ -99,19 +105,37 @@ bool Segment::MakeWritable(std::size_t bytes) const noexcept {
   const KeepErrno keep_errno;
   const auto wanted =
       static_cast<std::uint32_t>(std::min<std::size_t>(RoundUp(bytes, kStepBytes), size_));
-  if (mprotect(base_ + writable, wanted - writable, PROT_READ | PROT_WRITE) != 0) return false;
+  const std::uint32_t in_file = is_in_file() ? MapMoreOfFile(writable, wanted) : writable;
+  if (in_file == 0 || mprotect(base_ + in_file, wanted - in_file, PROT_READ | PROT_WRITE) != 0)
+    return false;
   while (writable < wanted && !header().writable.compare_exchange_weak(writable, wanted)) {
   }
   return true;
 }
 
+// The lead grows with the use, so that a quiet host never pays for the whole pool.
+std::uint32_t Segment::ChunksToTouch(bool with_margin) const noexcept {
+  const HistoryPool& pool = header().history;
+  const std::uint32_t count = std::min<std::uint32_t>(pool.count, size_ / HistoryChunk::kBytes);
+  const std::uint32_t used = std::min(pool.handed_out.load(), count);
+  const std::uint32_t lead = std::clamp<std::uint32_t>(4 * used, 8, 512);
+  return std::min(used + (with_margin ? lead : lead / 2), count);
+}
+
 bool Segment::NeedsPreparing() const noexcept {
   const std::size_t wanted = std::min<std::size_t>(header().used.load() + kStepBytes / 2, size_);
-  return mapping_ == Mapping::kReserved && wanted > header().writable.load();
+  return (mapping_ == Mapping::kReserved && wanted > header().writable.load()) ||
+         ChunksToTouch(/*with_margin=*/false) > header().history.touched.load();
 }
 
 void Segment::PrepareAhead() const noexcept {
   MakeWritable(std::min<std::size_t>(header().used.load() + kStepBytes / 2, size_));
+  HistoryPool& pool = header().history;
+  const std::uint32_t end = ChunksToTouch(/*with_margin=*/true);
+  for (std::uint32_t index = pool.touched.load(); index < end; pool.touched.store(++index)) {
+    const auto offset = static_cast<std::uint32_t>(pool.chunks + index * HistoryChunk::kBytes);
+    At(Offset<HistoryChunk>{offset}).version.fetch_or(0);
+  }
 }
 
 std::span<char> Segment::MemoryOf(const CaptureRing& ring) const noexcept {

@@ -44,6 +44,10 @@ class Segment {
 
   // Reserves address space for an embedded host, less of it if `size` is refused. Empty on failure.
   static Segment Reserve(std::size_t size) noexcept;
+  // The same, in an empty file on tmpfs, which must have room for `first_bytes` at least. A page is
+  // mapped only once the file system has set it aside, so no access can raise SIGBUS. If the file
+  // cannot grow later on, plain memory follows it.
+  static Segment ReserveInFile(std::size_t size, int fd, std::size_t first_bytes) noexcept;
 
   // Makes a segment out of zeroed memory.
   void Format() const noexcept;
@@ -51,8 +55,14 @@ class Segment {
     return header().magic == SegmentHeader::kMagic && header().version == SegmentHeader::kVersion;
   }
   void SetLimits(std::size_t bytes, std::size_t threads) const noexcept;
+  // Before any thread records. Without room, each thread keeps only its last few events.
+  void MakeHistoryPool(std::size_t bytes) const noexcept;
 
   explicit operator bool() const noexcept { return base_ != nullptr; }
+  // Only an embedded host's own mapping can be, so this does not rest on what others could write.
+  bool is_in_file() const noexcept {
+    return mapping_ == Mapping::kReserved && header().file.exists();
+  }
   char* base() const noexcept { return base_; }
   std::size_t size() const noexcept { return size_; }
   SegmentHeader& header() const noexcept {
@@ -88,7 +98,8 @@ class Segment {
   }
   std::size_t BytesLeftFor(Use use) const noexcept;
 
-  // Makes the next few megabytes of a reserved segment writable.
+  // Makes the next few megabytes of a reserved segment writable, and takes the page faults of the
+  // history's next chunks.
   bool NeedsPreparing() const noexcept;
   void PrepareAhead() const noexcept;
 
@@ -103,10 +114,6 @@ class Segment {
   OpenEvent* FrameOf(ThreadSlot& slot, std::size_t depth) const noexcept {
     if (depth >= kMaxNesting) return nullptr;
     return depth == 0 ? &slot.outermost : Find(slot.nested[depth - 1].Load());
-  }
-  HistoryEntry& HistoryOf(const ThreadSlot& slot, std::uint64_t seq) const noexcept {
-    const std::uint64_t place = (seq & slot.history_mask) * sizeof(HistoryEntry);
-    return At(Offset<HistoryEntry>{static_cast<std::uint32_t>(slot.history.bytes + place)});
   }
   // Empty if the ring has none.
   std::span<char> MemoryOf(const CaptureRing& ring) const noexcept;
@@ -140,8 +147,16 @@ class Segment {
   }
 
  private:
+  // A reserved segment becomes writable a step at a time. Otherwise a host that calls mlockall, or
+  // runs without overcommit, would pay for all of it at once.
+  static constexpr std::size_t kStepBytes = 8 << 20;
+
   std::uint32_t AllocateBytes(Use use, std::size_t bytes, std::size_t alignment) const noexcept;
   bool MakeWritable(std::size_t bytes) const noexcept;
+  // Returns how far the file reaches between the two, or 0 on failure.
+  std::uint32_t MapMoreOfFile(std::uint32_t from, std::uint32_t to) const noexcept;
+  // How many of the history's chunks should have been touched by now.
+  std::uint32_t ChunksToTouch(bool with_margin) const noexcept;
 
   char* base_ = nullptr;
   std::uint32_t size_ = 0;

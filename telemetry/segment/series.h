@@ -39,6 +39,12 @@ struct alignas(64) BinBlock {
   std::uint32_t taken[kBinsPerBlock];
 };
 
+// In a segment that outlives its process, every block is one of these. Like the other members of
+// that name, `summarised` holds what the log has been told.
+struct LastingBinBlock : BinBlock {
+  std::uint32_t summarised[kBinsPerBlock];
+};
+
 struct alignas(32) Cell {
   DWELL_INLINE bool IsWithinExtremes(Tick ticks) const noexcept {
     return DWELL_LIKELY(ticks >= Peek(min)) && DWELL_LIKELY(ticks <= Peek(max));
@@ -50,6 +56,7 @@ struct alignas(32) Cell {
   std::atomic<Tick> total;  // Wraps.
   Tick taken_total;
   SharedOffset<BinBlock> blocks[TickBins::kCount / kBinsPerBlock];
+  Tick summarised_total;
 };
 
 // Events whose count was negative are kept apart, so that each total only grows.
@@ -65,6 +72,7 @@ struct CounterTotals {
   std::atomic<std::uint64_t> used;  // A bit for each counter.
   std::atomic<std::uint64_t> amounts[2 * kMaxCounters];
   std::uint64_t taken[2 * kMaxCounters];
+  std::uint64_t summarised[2 * kMaxCounters];
 };
 
 struct alignas(64) SeriesHalf {
@@ -83,6 +91,7 @@ struct alignas(64) SeriesHalf {
   SharedOffset<Cell> cells[kCellCount];
   std::uint64_t taken_version;
   std::uint64_t taken_slow;
+  std::uint64_t summarised_slow;
 };
 
 // Events that got no record, until the reporter takes the count.
@@ -131,6 +140,14 @@ struct SeriesId {
   constexpr std::uint8_t resource() const noexcept { return static_cast<std::uint8_t>(word >> 32); }
   constexpr EventType type() const noexcept {
     return EventType{static_cast<std::uint8_t>(word >> 40)};
+  }
+
+  // The top byte is for an event that is a stage: the type of its flow, plus 1.
+  constexpr std::uint8_t flow_plus_one() const noexcept {
+    return static_cast<std::uint8_t>(word >> 56);
+  }
+  constexpr SeriesId WithFlow(unsigned type_plus_one) const noexcept {
+    return {word << 8 >> 8 | std::uint64_t{type_plus_one} << 56};
   }
 
   std::uint64_t word;

@@ -11,6 +11,7 @@
 #include "telemetry/segment/capture_ring.h"
 #include "telemetry/segment/event_extras.h"
 #include "telemetry/segment/gaps.h"
+#include "telemetry/segment/history.h"
 #include "telemetry/segment/loop.h"
 #include "telemetry/segment/offset.h"
 #include "telemetry/segment/series.h"
@@ -56,18 +57,6 @@ struct OpenEvent : Frame {
   // The baseline that this event began under, kept here if a nested event took a newer one.
   std::uint64_t kept_for_seq;
   Reading kept_baseline;
-};
-
-// An event that has ended, in the form that is quickest to store.
-struct HistoryEntry {
-  PastEvent Load() const noexcept {
-    return {Peek(seq), Peek(begin), Peek(cost_ticks), {Peek(series_id)}};
-  }
-
-  std::atomic<std::uint64_t> seq;
-  std::atomic<Tick> begin;
-  std::atomic<Tick> cost_ticks;
-  std::atomic<std::uint64_t> series_id;
 };
 
 // The readings that a thread takes of itself.
@@ -149,13 +138,9 @@ struct ThreadSlot {
   std::atomic<Tick> checked_at;
   std::atomic<Tick> hold_ticks;  // While it is in debt, no check is due.
   Tick gap_checked_at;
-  // Every event that ends goes into a ring, by its seq. The ring is `recent`, unless these two
-  // lead to a longer one.
-  Offset<HistoryEntry> history;
-  std::uint32_t history_mask;
+  ThreadHistoryState history;
   Tick full_path_ended_at;  // Of the last outermost event that took it.
   Gaps gaps;
-  alignas(64) HistoryEntry recent[kRecentEvents];
   Offset<SeriesRow> rows[kMaxResources];  // An unused one reads as the segment's zeros.
 
   // For flows and keys. Each is made at its first use.
@@ -177,6 +162,7 @@ struct ThreadSlot {
   SharedOffset<OpenEvent> nested[kMaxNesting - 1];  // Each is made at its first use.
   SharedOffset<Series> first_series;
 
+  ThreadHistoryStore history_store;
   CaptureRing slow_ring;
   CaptureRing profile_ring;
 

@@ -59,6 +59,7 @@ absl::Status CheckOptions(const Options& options) {
   within("log.per_second", options.log.per_second, 1, kMaxRecordRate);
   at_least("log.summary_interval", options.log.summary_interval, kLeastSummaryInterval);
   within("limits.memory_bytes", options.limits.memory_bytes, kLeastMemoryBytes, UINT64_MAX);
+  within("recorder.bytes", options.recorder.bytes, kLeastHistoryBytes, UINT64_MAX);
   within("limits.descriptors", options.limits.descriptors, 0, kMaxDescriptorBudget);
   at_least("limits.stop_deadline", options.limits.stop_deadline);
   return status;

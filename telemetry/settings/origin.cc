@@ -20,7 +20,7 @@ absl::StatusOr<SettingsOrigin::Reloaded> SettingsOrigin::Reload() const {
     remarks += "; DWELL_THRESHOLD still wins over its threshold";
   }
   if (now.clock != after.clock || now.log != after.log || now.control != after.control ||
-      now.pmu != after.pmu || now.limits != after.limits) {
+      now.pmu != after.pmu || now.limits != after.limits || now.recorder != after.recorder) {
     remarks += "; its changes to other than modes and thresholds need a restart";
   }
   now.mode = mode.value_or(now.mode);

@@ -49,6 +49,13 @@ void ReadLimits(TomlTable& table, Options::Limits& limits) {
   table.Duration("stop_deadline", limits.stop_deadline);
 }
 
+void ReadRecorder(TomlTable& table, Options::Recorder& recorder) {
+  table.Text("path", recorder.path);
+  table.Bytes("size", recorder.bytes, kLeastHistoryBytes);
+  table.Text("dump_folder", recorder.dump_folder);
+  table.Bytes("dump_max_size", recorder.dump_max_bytes, 0);
+}
+
 void ReadResources(TomlTable& root, Options& options) {
   std::set<int> seen;
   root.NamedTables("resource", [&](const std::string& name, TomlTable& table) {
@@ -92,6 +99,7 @@ void ReadSettings(TomlTable& root, Options& options) {
   ReadTypes(root, "flow", options.flow_thresholds);
   root.Table("log", [&](TomlTable& table) { ReadLog(table, options.log); });
   root.Table("control", [&](TomlTable& table) { table.Text("socket", options.control.socket); });
+  root.Table("recorder", [&](TomlTable& table) { ReadRecorder(table, options.recorder); });
   root.Table("pmu", [&](TomlTable& table) { ReadPmu(table, options.pmu); });
   root.Table("limits", [&](TomlTable& table) { ReadLimits(table, options.limits); });
 }

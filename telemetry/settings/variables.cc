@@ -45,6 +45,7 @@ absl::Status ApplyVariables(Options& options) {
   changed.threshold = origin.threshold.value_or(changed.threshold);
   if (const char* path = Variable("DWELL_LOG")) changed.log.path = path;
   if (const char* path = Variable("DWELL_SOCKET")) changed.control.socket = path;
+  if (const char* path = Variable("DWELL_RECORDER")) changed.recorder.path = path;
   if (changed.origin != nullptr)
     changed.origin = std::make_shared<internal::SettingsOrigin>(std::move(origin));
   options = std::move(changed);

@@ -106,14 +106,18 @@ void LogWriter::DropAllButAccounts() noexcept {
   Drop(dropped);
 }
 
+bool LogWriter::HasWrittenAllUntil(Clock::time_point time) const {
+  const MutexLock lock(mutex_);
+  return (!writing_ || *writing_ > time) && std::ranges::all_of(lanes_, [time](const Lane& lane) {
+           return lane.queue.empty() || lane.queue.front().posted_at > time;
+         });
+}
+
 bool LogWriter::WaitUntilEmpty(Clock::time_point deadline) {
-  for (;; emptied_.Wait(deadline - Clock::now())) {
-    const MutexLock lock(mutex_);
-    if (!writing_ && std::all_of(lanes_.begin(), lanes_.end(),
-                                 [](const Lane& lane) { return lane.queue.empty(); }))
-      return true;
+  for (; !HasWrittenAllUntil(Clock::time_point::max()); emptied_.Wait(deadline - Clock::now())) {
     if (Clock::now() >= deadline) return false;
   }
+  return true;
 }
 
 void LogWriter::ChooseNext(Queue& to) {
@@ -139,7 +143,7 @@ bool LogWriter::WriteNext() noexcept {
   {
     const MutexLock lock(mutex_);
     ChooseNext(next);
-    writing_ = !next.empty();
+    writing_ = next.empty() ? std::nullopt : std::optional(next.front().posted_at);
   }
   if (next.empty()) {
     emptied_.Notify();
@@ -150,6 +154,11 @@ bool LogWriter::WriteNext() noexcept {
 }
 
 void LogWriter::Write(LogEntry& entry) noexcept {
+  try {
+    if (entry.prepare) entry.prepare(entry);
+  } catch (const std::bad_alloc&) {
+    entry.lines.clear();
+  }
   std::size_t written = 0;
   if (!entry.lines.empty())
     written = entry.lane == LogLane::kProfile ? outputs_.WriteProfileRecords(entry.lines)

@@ -13,6 +13,7 @@
 #include <chrono>
 #include <functional>
 #include <list>
+#include <optional>
 #include <string>
 
 #include "telemetry/os/memory_budget.h"
@@ -39,6 +40,8 @@ struct LogEntry {
   std::uint64_t rank = 0;     // A higher one is kept first.
   // Is called once, on any thread, with the number of lines written. It must not throw.
   std::function<void(std::size_t written)> when_done = {};
+  // Work that may block, and that the line tells of. It is done on the log's thread, just before.
+  std::function<void(LogEntry&)> prepare = {};
 };
 
 // All but WriteNext is for the reporter's thread.
@@ -59,6 +62,7 @@ class LogWriter {
   bool DropStale() noexcept;
   // Drops all that waits outside kAccounts.
   void DropAllButAccounts() noexcept;
+  bool HasWrittenAllUntil(std::chrono::steady_clock::time_point time) const;
   bool WaitUntilEmpty(std::chrono::steady_clock::time_point deadline);
 
   // For its own thread: writes one entry, and may block. False if none waits.
@@ -98,7 +102,8 @@ class LogWriter {
   mutable Mutex mutex_;
   std::array<Lane, 4> lanes_ DWELL_GUARDED_BY(mutex_);
   std::size_t last_lane_ DWELL_GUARDED_BY(mutex_) = 3;  // So the first turn is the header's.
-  bool writing_ DWELL_GUARDED_BY(mutex_) = false;
+  // When the entry that is being written was posted.
+  std::optional<Clock::time_point> writing_ DWELL_GUARDED_BY(mutex_);
 };
 
 }  // namespace dwell::internal

@@ -23,6 +23,7 @@ std::size_t LineCount(std::string_view lines) {
 
 absl::Status Outputs::Open() {
   log_ = profile_log_ = options_.sink;
+  dump_folder_ = DumpFolder(recorder_options_, "");
   if (options_.sink != nullptr || options_.path.empty()) return absl::OkStatus();
   const std::string path = AbsolutePath(options_.path);
   const auto file =
@@ -30,6 +31,7 @@ absl::Status Outputs::Open() {
   if (absl::Status status = file->Open(); !status.ok()) return status;
   log_ = profile_log_ = file;
   if (!file->is_stream()) {
+    dump_folder_ = DumpFolder(recorder_options_, path);
     profile_log_ =
         std::make_shared<LogFile>(format::WithInfix(path, "profile"), options_.profile_max_bytes,
                                   options_.files, os_, hooks_);

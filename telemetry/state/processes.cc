@@ -1,6 +1,6 @@
 #include "telemetry/state/processes.h"
 
-#include <fmt/core.h>
+#include "telemetry/format/text.h"
 
 namespace dwell::internal {
 namespace {
@@ -17,7 +17,7 @@ WatchedProcess::WatchedProcess(std::size_t index, ProcessIdentity identity,
                                std::unique_ptr<Target> target, HealthCounters& totals)
     : index_(index),
       identity_(std::move(identity)),
-      run_text_(fmt::format("{:016x}", identity_.run)),
+      run_text_(format::RunText(identity_.run)),
       target_(std::move(target)),
       totals_(totals) {}
 

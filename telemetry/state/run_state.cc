@@ -26,6 +26,7 @@ RunState::RunState(Segment shared, std::uint64_t number, TickRate tick_rate,
   segment.SetLimits(shares.segment_bytes, shares.threads);
   header.ticks_per_ms.store(rate.Ticks(std::chrono::milliseconds(1)));
   header.doorbell.parked.store(0);
+  header.description.began_at = Now();
 
   // Only an embedded host, which is process 0, has had an earlier run. Captures name their run.
   statistics.DiscardNew();

@@ -24,6 +24,11 @@ struct MemoryShares {
         observer_bytes(limit / 4),
         threads(std::min<std::uint64_t>(limit / (64 << 10), kMaxThreads)) {}
 
+  // A third of the segment at most.
+  std::size_t HistoryBytes(std::uint64_t wanted) const {
+    return std::min<std::uint64_t>(wanted, segment_bytes / 3);
+  }
+
   std::size_t segment_bytes;
   std::size_t observer_bytes;
   std::size_t threads;

@@ -8,6 +8,43 @@
 
 namespace dwell::internal {
 
+namespace {
+
+// Calls visit(taken, summarised) for each of the series' counts.
+template <typename Visit>
+void ForEachReadersCount(Segment segment, Series& series, const Visit& visit) {
+  for (SeriesHalf& half : series.halves) {
+    visit(half.taken_slow, half.summarised_slow);
+    if (CounterTotals* totals = segment.Find(half.counters.Load())) {
+      for (std::size_t i = 0; i < std::size(totals->taken); ++i)
+        visit(totals->taken[i], totals->summarised[i]);
+    }
+    for (const SharedOffset<Cell>& place : half.cells) {
+      Cell* cell = segment.Find(place.Load());
+      if (cell == nullptr) continue;
+      visit(cell->taken_total, cell->summarised_total);
+      for (const SharedOffset<BinBlock>& octave : cell->blocks) {
+        LastingBinBlock* block = segment.Find(Offset<LastingBinBlock>{octave.Load().bytes});
+        for (std::size_t bin = 0; block != nullptr && bin < kBinsPerBlock; ++bin)
+          visit(block->taken[bin], block->summarised[bin]);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void MarkSummarised(Segment segment, Series& series) {
+  ForEachReadersCount(segment, series, [](auto& taken, auto& summarised) { summarised = taken; });
+}
+
+void Rewind(Segment segment, Series& series, bool to_start) {
+  ForEachReadersCount(segment, series, [to_start](auto& taken, auto& summarised) {
+    taken = to_start ? 0 : summarised;
+  });
+  for (SeriesHalf& half : series.halves) half.taken_version = 0;
+}
+
 void SeriesReader::CopyCell(std::size_t index, Cell& cell) {
   extremes_[index].min = std::min(extremes_[index].min, cell.min.exchange(UINT64_MAX));
   extremes_[index].max = std::max(extremes_[index].max, cell.max.exchange(0));

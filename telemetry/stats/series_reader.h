@@ -12,6 +12,12 @@
 
 namespace dwell::internal {
 
+// These two are for a segment in a file. The first notes that the log has all that was taken. The
+// second is for after a crash, and makes a reader take again all that came since then, or since
+// the start.
+void MarkSummarised(Segment segment, Series& series);
+void Rewind(Segment segment, Series& series, bool to_start);
+
 // For one pass over many series. A segment may have only one reader at a time.
 class SeriesReader {
  public:

@@ -172,6 +172,11 @@ std::vector<Statistics::Summary> Statistics::TakeSummaries(std::size_t process, 
     entry->interval = {};
     Recharge(*entry);
   }
+  if (segment_.is_in_file()) {
+    segment_.ForEachThread([this](std::size_t /*index*/, ThreadSlot& slot) {
+      segment_.ForEachSeries(slot, [this](Series& series) { MarkSummarised(segment_, series); });
+    });
+  }
   std::sort(summaries.begin(), summaries.end(),
             [](const Summary& a, const Summary& b) { return ComesBefore(a.lifetime, b.lifetime); });
   return summaries;

@@ -123,7 +123,7 @@ void Segments(const std::string& bytes) {
 
   kSample.bytes.copy(segment.base(), kSample.bytes.size());
   Damage(kSample, bytes, segment.base());
-  internal::Commands commands(*setup, *state, [](std::string_view /*change*/) {});
+  internal::Commands commands(*setup, *state, {[](std::string_view /*change*/) {}});
   for (const char* request :
        {R"({"v":1,"command":"stats","bins":true})", R"({"v":1,"command":"metrics"})"}) {
     observer->Poll();

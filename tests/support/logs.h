@@ -68,11 +68,12 @@ class TempFolder {
     return WriteText(*this / name, text);
   }
 
-  // Of every file, in no order.
+  // Of every file but the dumps, in no order.
   std::string AllText() const {
     std::string text;
-    for (const auto& file : std::filesystem::directory_iterator(path_))
-      text += ReadText(file.path());
+    for (const auto& file : std::filesystem::directory_iterator(path_)) {
+      if (file.path().extension() != ".dump") text += ReadText(file.path());
+    }
     return text;
   }
 

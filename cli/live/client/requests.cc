@@ -104,6 +104,12 @@ absl::StatusOr<std::string> Reload(const Endpoint& daemon) {
   return AskForChange(daemon, NewRequest("reload"));
 }
 
+absl::StatusOr<std::string> RequestDump(const Endpoint& daemon, const std::string& reason) {
+  Json request = NewRequest("dump");
+  request["reason"] = reason;
+  return Ask<std::string>(daemon, request, ReadMessage);
+}
+
 absl::StatusOr<Stats> FetchStats(const Endpoint& daemon, StatsQuery query) {
   return Ask<Stats>(daemon, StatsRequest(query), ParseReply<format::StatsReply>);
 }

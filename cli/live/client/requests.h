@@ -46,6 +46,9 @@ absl::StatusOr<std::string> ChangeProfileThreshold(const Endpoint& daemon,
                                                    std::chrono::nanoseconds threshold);
 absl::StatusOr<std::string> Reload(const Endpoint& daemon);
 
+// Returns the path that the dump will have.
+absl::StatusOr<std::string> RequestDump(const Endpoint& daemon, const std::string& reason);
+
 absl::StatusOr<Stats> FetchStats(const Endpoint& daemon, StatsQuery query);
 // The whole reply, indented, with any keys that this program doesn't know.
 absl::StatusOr<std::string> FetchStatsJson(const Endpoint& daemon, StatsQuery query);

@@ -54,6 +54,16 @@ DWELL_C_API int dwell_start(dwell_error* error) DWELL_C_RETURNS(int);
 // Writes what is pending, within a deadline, and turns dwell off. A normal exit calls it too.
 DWELL_C_API void dwell_stop(void) DWELL_C_RETURNS_NOTHING;
 
+// Returns 1 once the log has every record of what has ended; 0 past the deadline, or if dwell is
+// not running.
+DWELL_C_API int dwell_flush(void) DWELL_C_RETURNS(int);
+
+// These two are safe in a signal handler. The first leaves a last mark, unless `text` is NULL or
+// empty, and asks for a flush. It returns 1 if that was done within `wait_ns`. The second asks for
+// a dump of every thread's history.
+DWELL_C_API int dwell_flush_from_signal(const char* text, int64_t wait_ns) DWELL_C_RETURNS(int);
+DWELL_C_API void dwell_dump(const char* reason) DWELL_C_RETURNS_NOTHING;
+
 // Begins as the defaults; a later call wins over an earlier one. For one thread at a time. NULL
 // without memory, which dwell_start_with reports.
 typedef struct dwell_options dwell_options;
@@ -75,6 +85,8 @@ DWELL_C_API void dwell_options_set_threshold_ns(dwell_options* options,
                                                 int64_t threshold_ns) DWELL_C_RETURNS_NOTHING;
 DWELL_C_API void dwell_options_set_log_path(dwell_options* options,
                                             const char* path) DWELL_C_RETURNS_NOTHING;
+DWELL_C_API void dwell_options_set_recorder_path(dwell_options* options,
+                                                 const char* path) DWELL_C_RETURNS_NOTHING;
 DWELL_C_API void dwell_options_set_socket(dwell_options* options,
                                           const char* path) DWELL_C_RETURNS_NOTHING;
 
@@ -406,6 +418,7 @@ typedef struct dwell_health {
   uint64_t flows_unended;
   uint64_t left_open;
   uint64_t hook_calls_lost;
+  uint64_t dumps_lost;
 } dwell_health;
 
 // It owns all that it points to. Events are by resource and then by name; other arrays by name.

@@ -111,6 +111,21 @@ struct Options {
     bool operator==(const Limits&) const = default;
   };
 
+  struct Recorder {
+    // A file on tmpfs, such as /dev/shm/broker.dwell, from which the last moments can be recovered
+    // after a crash. Empty to keep the history in memory alone.
+    std::string path;
+    // For the latest events of all threads together, at 32 bytes each. It is part of
+    // `limits.memory_bytes`, and gets a quarter of that at most.
+    std::uint64_t bytes = std::uint64_t{8} << 20;
+    // Where dumps go. Empty for beside the log, and then there are none unless that is a file.
+    std::string dump_folder;
+    // The cap on all dumps together. 0 for no dumps.
+    std::uint64_t dump_max_bytes = std::uint64_t{32} << 20;
+
+    bool operator==(const Recorder&) const = default;
+  };
+
   // For tests and simulators: see environment.h. What these point to must outlive the run.
   struct Environment {
     TickSource* ticks = nullptr;
@@ -144,6 +159,8 @@ struct Options {
   // and Stop, in a run without threads. It may block or throw. Calls that it falls behind by are
   // lost and counted.
   std::function<void(const SlowRecord&)> on_slow = {};
+
+  Recorder recorder = {};
 };
 
 // Each lays its settings over `options`, and leaves them as they were on an error.

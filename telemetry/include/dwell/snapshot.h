@@ -109,6 +109,7 @@ struct Health {
   std::uint64_t flows_unended = 0;    // Flows that were destroyed without End.
   std::uint64_t left_open = 0;        // Events that were open across a co_await, without Suspend.
   std::uint64_t hook_calls_lost = 0;  // Calls of `on_slow` that threw, or that it fell behind by.
+  std::uint64_t dumps_lost = 0;  // Dumps that were asked for and refused, or could not be written.
 };
 
 enum class Period : std::uint8_t {
