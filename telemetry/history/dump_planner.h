@@ -28,7 +28,7 @@ class DumpPlanner {
   static constexpr std::int64_t kDelayNs = 100'000'000;
   static constexpr std::int64_t kBetweenExtrasNs = 500'000'000;
   static constexpr std::size_t kWorstKept = 5;
-  static constexpr int kBurst = 3;
+  static constexpr int kBurst = 4;
   static constexpr std::chrono::seconds kTokenInterval{20};
 
   // Each has tokens of its own.

@@ -383,6 +383,9 @@ void Reporter::FinishProcess(const std::shared_ptr<WatchedProcess>& process) {
 }
 
 void Reporter::RemoveProcess(const WatchedProcess& process) {
+  // A dump that its records name cannot wait, since its history goes with it.
+  if (context_.state.statistics.CountsOf(process.index()).slow > 0 || accounts_.size() == 1)
+    Attempt([&] { dumps_.TakeNow(); });
   accounts_.erase(process.index());
   context_.state.processes.Remove(process);
   context_.state.statistics.Retire(process.index());
