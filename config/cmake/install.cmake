@@ -24,10 +24,15 @@ include(${CMAKE_CURRENT_LIST_DIR}/pkg_config.cmake)
 
 if(DWELL_BUILD_TOOLS)
   install(TARGETS dwell dwell-sim)
-  install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/dwell PATTERN cmake EXCLUDE)
+  install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/dwell PATTERN cmake EXCLUDE
+    PATTERN lint EXCLUDE)
 endif()
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/dwell)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/dwell)
+# The manual's links are relative, so what they lead to goes beside it as in the source tree.
+set(manual ${CMAKE_INSTALL_DATAROOTDIR}/doc/dwell)
+install(FILES README.md DESTINATION ${manual})
+install(DIRECTORY docs examples DESTINATION ${manual} PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY config/grafana config/prometheus DESTINATION ${manual}/config)
+install(FILES config/dwell.toml DESTINATION ${manual}/config)
 
 if(library_type STREQUAL "SHARED_LIBRARY")
   set_property(TARGET dwell_telemetry APPEND PROPERTY INSTALL_RPATH "$ORIGIN")

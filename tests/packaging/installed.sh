@@ -10,6 +10,16 @@ if grep -rlF --include='*.cmake' --include='*.pc' -e "$work/first" -e "$checkout
   fail "those installed files hold an absolute path"
 fi
 
+# Each link in the manual leads to a file, and to a heading in it if it names one.
+while IFS=: read -r page link; do
+  file=${link%%#*}
+  target=$(dirname "$page")/${file:-${page##*/}}
+  [[ -e $target ]] || fail "$page links to $link, which is not installed"
+  [[ $link != *#* ]] ||
+    sed -nE '/^#+ /{s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p}' "$target" |
+    grep -x -- "${link#*#}" >/dev/null || fail "$page links to $link, which is no heading"
+done < <(grep -roP --include='*.md' '\]\(\K(?!https?:)[^) ]+(?=\))' moved/share/doc)
+
 build_consumer both 'C;CXX' -DFROM=package "-DCMAKE_PREFIX_PATH=$work/moved"
 expect_stall both/minimal
 expect_few_libraries both/broker
