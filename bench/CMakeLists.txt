@@ -33,11 +33,19 @@ if(TARGET hdr_histogram::hdr_histogram)
   target_link_libraries(dwell-bench-hot-path PRIVATE hdr_histogram::hdr_histogram)
 endif()
 
+dwell_benchmark(dwell-bench-dumps SOURCES dumps.cc LIBRARIES dwell::telemetry)
 dwell_benchmark(dwell-bench-footprint SOURCES footprint.cc LIBRARIES dwell::telemetry)
 dwell_benchmark(dwell-bench-gathering SOURCES gathering.cc LIBRARIES dwell::telemetry)
 dwell_benchmark(dwell-bench-observer SOURCES observer.cc LIBRARIES dwell::telemetry)
 dwell_benchmark(dwell-bench-sparse SOURCES sparse.cc LIBRARIES dwell::telemetry)
 dwell_benchmark(dwell-bench-tails SOURCES tails.cc LIBRARIES dwell::telemetry)
+
+if(TARGET dwell-example-zeromq)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(zeromq REQUIRED IMPORTED_TARGET libzmq)
+  dwell_benchmark(dwell-bench-round-trip
+    SOURCES round_trip.cc ../examples/zeromq/broker.cc LIBRARIES dwell::telemetry PkgConfig::zeromq)
+endif()
 
 add_subdirectory(pmu)
 if(DWELL_BUILD_TOOLS)

@@ -15,16 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-double EventsIn(std::chrono::nanoseconds time) {
-  ProfileManager& profile = ProfileManager::Get(0);
-  double events = 0;
-  for (Tick now = Now(), until = now + ToTicks(time); now < until; now = Now()) {
-    for (int i = 0; i < 100; ++i) EventWithFourCosts(profile, kTurn, now);
-    events += 100;
-  }
-  return events;
-}
-
 // Slices of 100 ms take turns: one has a request in it, and the next has none.
 void ReadStatistics(const std::string& socket) {
   std::vector<double> lost;

@@ -4,6 +4,7 @@
 #define DWELL_BENCH_WATCHED_H_
 
 #include <dwell/dwell.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <iostream>
@@ -17,10 +18,11 @@ inline const Bucket kAlloc = RegisterBucket("alloc");
 inline const Bucket kEnqueue = RegisterBucket("enqueue");
 inline const Bucket kSend = RegisterBucket("send");
 
-// The log goes to `path`, and nothing to stderr.
+// The log goes to `path`, and nothing to stderr. The recorder is in a file.
 inline void StartOrExit(Options options = {}, const std::string& path = "/dev/null") {
   options.log.path = path;
   options.log.readable = false;
+  options.recorder.path = "/dev/shm/dwell-bench-" + std::to_string(getpid());
   if (const absl::Status status = Start(options); !status.ok()) {
     std::cerr << status.message() << '\n';
     std::exit(1);
@@ -77,6 +79,20 @@ double TimeUs(const Step& step) {
 inline void Spin(std::chrono::nanoseconds time) {
   for (const Tick until = Now() + ToTicks(time); Now() < until;) {
   }
+}
+
+// How many events with four Costs, each followed by `work`, fit into the time.
+inline double EventsIn(std::chrono::nanoseconds time, std::chrono::nanoseconds work = {}) {
+  ProfileManager& profile = ProfileManager::Get(0);
+  double events = 0;
+  for (Tick now = Now(), until = now + ToTicks(time); now < until; now = Now()) {
+    for (int i = 0; i < 100; ++i) {
+      EventWithFourCosts(profile, kTurn, now);
+      if (work.count() > 0) Spin(work);
+    }
+    events += 100;
+  }
+  return events;
 }
 
 template <int kReads>
