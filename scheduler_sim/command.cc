@@ -107,7 +107,8 @@ int Execute(const Command& command) {
   const absl::StatusOr<Options> options = ChooseOptions(command, *workload);
   if (!options.ok()) return ExitWith(options.status());
   absl::StatusOr<std::unique_ptr<JournalFile>> journal = nullptr;
-  if (command.fault_log_path) journal = JournalFile::Create(*command.fault_log_path);
+  if (command.fault_log_path)
+    journal = JournalFile::Create(*command.fault_log_path, command.logs_runs);
   if (!journal.ok()) return ExitWith(journal.status());
 
   const absl::StatusOr<Outcome> outcome =

@@ -22,6 +22,7 @@ struct Command {
   std::optional<Mode> mode;
   std::optional<Duration> threshold;
   std::optional<std::string> fault_log_path;
+  bool logs_runs = false;
   bool forever = false;
   bool virtual_clock = false;
   bool json = false;

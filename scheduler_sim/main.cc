@@ -76,6 +76,8 @@ int main(int argc, char** argv) {
             "An event is slow above this delay plus cost (20ms)");
   AddOption(app, "--fault-log", "FILE", command.fault_log_path, ParsePath,
             "Write a JSON line for each fault that strikes");
+  app.add_flag("--log-runs", command.logs_runs, "Add a line to that for each handler that runs")
+      ->needs("--fault-log");
   app.add_flag("--json", command.json, "Print the result as JSON");
 
   try {

@@ -3,11 +3,11 @@
 #include <iostream>
 
 #include "cli/command.h"
+#include "dwell/internal/last_moments.h"
 #include "review/read/dump_reader.h"
 #include "telemetry/format/quantity.h"
 #include "telemetry/format/record_writer.h"
 #include "telemetry/format/text.h"
-#include "telemetry/recovery/recorder_file.h"
 
 namespace dwell::cli {
 namespace {

@@ -13,7 +13,9 @@ const Bucket kCompactBucket = RegisterBucket("compact");
 
 FaultInjector::FaultInjector(std::span<const FaultSpec> faults, std::size_t resource,
                              const Platform& platform)
-    : platform_(platform) {
+    : platform_(platform),
+      resource_(resource),
+      lists_runs_(platform.journal != nullptr && platform.journal->lists_runs()) {
   for (const FaultSpec& spec : faults) {
     if (spec.resource != resource) continue;
     std::vector<Fault*>& list = spec.makes_late()
@@ -21,6 +23,13 @@ FaultInjector::FaultInjector(std::span<const FaultSpec> faults, std::size_t reso
                                     : by_site_[static_cast<std::size_t>(spec.site)];
     list.push_back(&faults_.emplace_back(spec));
   }
+}
+
+void FaultInjector::NoteRun(EventKind event, Duration begin) const {
+  const Duration end = platform_.clock.Elapsed();
+  const Duration start = platform_.clock.StartedAt();
+  platform_.journal->AddRun(
+      {resource_, event, platform_.cpu.ThreadId(), start + begin, start + end});
 }
 
 void FaultInjector::StrikeIfDue(Fault& fault) {

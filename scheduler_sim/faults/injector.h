@@ -27,9 +27,13 @@ class FaultInjector {
     for (Fault* fault : by_site_[static_cast<std::size_t>(site)]) StrikeIfDue(*fault);
   }
 
-  // An event of this type is ready, and has not begun.
-  void Before(EventKind event) {
+  // Calls handle(), which runs one event of this type, after any fault that makes that late.
+  template <typename Handle>
+  void Run(EventKind event, const Handle& handle) {
     for (Fault* fault : by_event_[static_cast<std::size_t>(event)]) StrikeIfDue(*fault);
+    const Duration begin = lists_runs_ ? platform_.clock.Elapsed() : Duration();
+    handle();
+    if (lists_runs_) NoteRun(event, begin);
   }
 
   // No more stalls, so that an interrupted run drains quickly.
@@ -52,12 +56,15 @@ class FaultInjector {
     std::atomic<std::uint64_t> strikes{0};
   };
 
+  void NoteRun(EventKind event, Duration begin) const;
   void StrikeIfDue(Fault& fault);
   void Strike(Fault& fault, Duration now);
   void Stall(const FaultSpec& spec);
   void KeepHouse(const FaultSpec& spec);
 
   const Platform platform_;
+  const std::size_t resource_;
+  const bool lists_runs_;
   std::deque<Fault> faults_;
   std::array<std::vector<Fault*>, kSites.size()> by_site_;
   std::array<std::vector<Fault*>, kHandlerKinds> by_event_;

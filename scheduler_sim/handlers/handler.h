@@ -20,8 +20,8 @@ class Handler : public Task {
   bool RunIfReady() final {
     const std::optional<Tick> ready_at = ReadyAt();
     if (!ready_at) return false;
-    if (faults_ != nullptr) faults_->Before(kind_);
-    Handle(*ready_at);
+    const auto handle = [&] { Handle(*ready_at); };
+    faults_ != nullptr ? faults_->Run(kind_, handle) : handle();
     ++runs_;
     return true;
   }

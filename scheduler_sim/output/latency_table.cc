@@ -55,8 +55,8 @@ std::string LatencyTable(const Snapshot& snapshot) {
   std::string text;
   for (const int resource : resources) {
     if (!text.empty()) text += '\n';
-    text += TableRow(fmt::format("resource {}", resource), "count", "slow", heading("delay"),
-                     heading("cost"));
+    text += TableRow(resources == std::set{0} ? "event" : fmt::format("resource {}", resource),
+                     "count", "slow", heading("delay"), heading("cost"));
     for (std::size_t kind = 0; kind < kEventNames.size(); ++kind) {
       for (const EventStats& stats : snapshot.events) {
         if (stats.resource != resource || stats.event != kEventNames[kind]) continue;

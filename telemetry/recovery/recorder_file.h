@@ -7,7 +7,6 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "dwell/internal/linkage.h"
 #include "telemetry/os/descriptors.h"
 #include "telemetry/recovery/recovery.h"
 
@@ -39,9 +38,6 @@ class RecorderFile {
   ino_t inode_ = 0;
   bool was_empty_ = false;
 };
-
-// For `dwell recover`, on any file system. It changes nothing.
-DWELL_EXPORT absl::StatusOr<LastMoments> RecoverFile(const std::string& path);
 
 }  // namespace dwell::internal
 

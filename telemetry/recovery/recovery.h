@@ -7,21 +7,11 @@
 #include <functional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "dwell/internal/last_moments.h"
 
 namespace dwell::internal {
-
-struct LastMoments {
-  std::string header;
-  // What the log lacks: marks, slow and stuck events, losses, summaries, and last the exit.
-  std::vector<std::string> lines;
-  std::string sentence;  // For people.
-  std::string dump;      // The history, as the bytes of a dump.
-  std::string dump_name;
-  std::vector<std::string> warnings;  // On what the file lacks.
-};
 
 struct RecoveryOptions {
   // Gives the name that the records call the dump by. Without it they name none.

@@ -16,6 +16,15 @@ TEST_F(CApiControl, ModesChangeForOneResourceOrAll) {
   EXPECT_EQ(dwell_resource_mode(1), DWELL_MODE_PROFILE);
 }
 
+TEST_F(CApiControl, FlushingAndDumpingAreSafeAtAnyTime) {
+  EXPECT_EQ(dwell_flush(), 0);
+  EXPECT_EQ(dwell_flush_from_signal(nullptr, -1), 0);
+  dwell_dump(nullptr);
+  StartOnManualClock();
+  EXPECT_EQ(dwell_flush_from_signal("last words", 0), 0);
+  EXPECT_EQ(dwell_flush(), 1);
+}
+
 TEST_F(CApiControl, TheNarrowestThresholdWins) {
   StartOnManualClock();
   dwell_set_threshold_ns(1000);

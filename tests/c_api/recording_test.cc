@@ -78,8 +78,7 @@ TEST_F(CApiRecording, ARecordHasSourceLinesCountsAndTags) {
   EXPECT_THAT(buckets["send"]["file"].get<std::string>(), testing::EndsWith("c_caller.c"));
   EXPECT_EQ(records[0]["counts"]["dequeued"], 3);
   EXPECT_EQ(records[0]["tags"], nlohmann::json({{"queue", "orders"}, {"topic", "a/b"}}));
-  EXPECT_THAT(readable_.All(),
-              testing::Contains(testing::HasSubstr(":0:1 (resource 0, queue=orders")));
+  EXPECT_THAT(readable_.All(), testing::Contains(testing::HasSubstr(":0:1 (queue=orders")));
 
   const dwell_event_stats& stats = OnlyStats();
   ASSERT_EQ(stats.counter_count, 1U);

@@ -1,4 +1,4 @@
-set(fuzz_targets daemon_inputs.cc host_memory.cc log_lines.cc pmu_inputs.cc segments.cc)
+set(fuzz_targets daemon_inputs.cc dumps.cc host_memory.cc log_lines.cc pmu_inputs.cc segments.cc)
 set(fuzzed dwell::telemetry dwell_render dwell_scheduler)
 if(DWELL_FUZZ)
   add_executable(dwell-fuzz ${fuzz_targets} entry.cc)

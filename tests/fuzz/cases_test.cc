@@ -14,6 +14,7 @@ TEST(FuzzCases, RandomDamageToASegmentBreaksNoPromise) {
     std::string damage(size, '\0');
     for (char& byte : damage) byte = static_cast<char>(random());
     EXPECT_NO_THROW(Segments(damage));
+    EXPECT_NO_THROW(RecorderFiles(damage));
   }
 }
 

@@ -63,7 +63,8 @@ void LogLines(const std::string& text) {
 
   std::ostringstream terminal;
   RenderText(report, 4, terminal);
-  RenderDiff({report.latencies, report.latencies}, {report.flows, report.flows}, terminal);
+  RenderDiff({report.latencies, report.latencies}, {report.flows, report.flows}, report.resources,
+             terminal);
   RenderHotspotTable(hotspots, 4, terminal);
   RenderHotspotCsv(hotspots, terminal);
   RenderFoldedStacks(hotspots, terminal);
@@ -72,7 +73,7 @@ void LogLines(const std::string& text) {
     if (const auto* flow = GetIf<format::SlowFlowRecord>(*record)) {
       RenderFlow(*flow, FlowLinks::Of(*flow), terminal);
     } else {
-      RenderEvent(*record, symbolizer, terminal);
+      RenderEvent(*record, {true}, symbolizer, terminal);
     }
   }
   RequirePrintable(absl::StrReplaceAll(terminal.str(), {{"\r\n", "\n"}}));  // CSV rows end so.
@@ -81,7 +82,7 @@ void LogLines(const std::string& text) {
   RenderJson(report, 4, json);
   Require(nlohmann::json::accept(json.str()), "the report is JSON", json.str());
   json.str("");
-  RenderChromeTrace(tracks, report.overview, std::nullopt, json);
+  RenderChromeTrace(tracks, report.overview, report.resources, std::nullopt, json);
   Require(nlohmann::json::accept(json.str()), "the trace is JSON", json.str());
 
   const std::string request = OtlpSpans::Request(spans.otlp.Take());

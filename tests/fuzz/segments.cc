@@ -1,5 +1,6 @@
 // The observer of `dwell run` may be root, and any process of the service can write its segment.
-// Random bytes would be refused at once, so an input is a list of changes to a real segment.
+// A recorder's file may have been damaged in any way. Random bytes would be refused at once, so an
+// input is a list of changes to a real segment.
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/ostream_sink.h>
@@ -10,6 +11,7 @@
 #include "dwell/dwell.h"
 #include "telemetry/control/commands.h"
 #include "telemetry/observe/observer.h"
+#include "telemetry/recovery/recovery.h"
 #include "telemetry/run/embedding.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/fake_host.h"
@@ -39,6 +41,7 @@ struct Sample {
     test::FakeHost host;
     Options options = OnFakeHost(host);
     options.mode = Mode::kProfile;
+    options.recorder.bytes = 64 << 10;
     Require(Start(options).ok(), "dwell starts", "");
     ProfileManager& profile = ProfileManager::Get(0);
     const Tick ready_at = Now();
@@ -51,10 +54,17 @@ struct Sample {
       const Event nested(profile, RegisterEvent("flush"));
       host.Block(i == 0 ? 30ms : 1us);
     }
+    for (int i = 0; i < 300; ++i) {
+      Flow flow(RegisterFlow("publish"));
+      Event(profile, RegisterEvent("route"), flow).End();
+      flow.End();
+    }
+    Mark("leader changed");
     {
       const Event stuck(profile, RegisterEvent("request"));
       const Cost cost(RegisterBucket("send"));
       host.Block(1s);
+      Mark("still here");
       const internal::Segment segment = internal::Embedding::Get().state()->segment;
       bytes.assign(segment.base(), segment.header().used.load());
       run_number = segment.header().run_number.load();
@@ -75,6 +85,16 @@ struct Sample {
   std::vector<std::size_t> words_in_use;
 };
 
+const Sample& TheSample() {
+  static const Sample kSample;
+  return kSample;
+}
+
+// Segments lie on the heap, so that ASan sees a read past either end.
+struct alignas(64) Line {
+  char bytes[64];
+};
+
 // Each change is 11 bytes: which word in use, how far from it and how wide, and the new bytes.
 void Damage(const Sample& sample, std::string_view changes, char* segment) {
   for (; changes.size() >= 3 + kWordBytes; changes.remove_prefix(3 + kWordBytes)) {
@@ -92,37 +112,35 @@ void Damage(const Sample& sample, std::string_view changes, char* segment) {
 }  // namespace
 
 void Segments(const std::string& bytes) {
-  static const Sample kSample;
+  const Sample& sample = TheSample();
   Stop();
   test::FakeHost host;
-  host.now_ns = kSample.now_ns;
+  host.now_ns = sample.now_ns;
   std::ostringstream log;
   std::ostringstream readable;
   Options options = OnFakeHost(host);
   options.log.sink = std::make_shared<spdlog::sinks::ostream_sink_st>(log);
   options.log.sink->set_pattern("%v");
   options.log.readable = true;
+  static const test::TempFolder kDumps;
+  options.recorder.dump_folder = kDumps.path();
   options.log.logger = std::make_shared<spdlog::logger>(
       "host", std::make_shared<spdlog::sinks::ostream_sink_st>(readable));
   const std::shared_ptr<const internal::RunSetup> setup =
       *internal::RunSetup::Make(options, internal::RunSetup::Place::kOutside);
 
-  // On the heap, so that ASan sees a read past either end.
-  struct alignas(64) Line {
-    char bytes[64];
-  };
-  std::vector<Line> memory(kSample.bytes.size() / sizeof(Line) + 1);
+  std::vector<Line> memory(sample.bytes.size() / sizeof(Line) + 1);
   const internal::Segment segment(memory.data(), memory.size() * sizeof(Line));
   segment.Format();
   const auto state = std::make_shared<internal::RunState>(
-      segment, kSample.run_number, setup->clock.rate, options.limits.memory_bytes);
+      segment, sample.run_number, setup->clock.rate, options.limits.memory_bytes);
   state->processes.Add(0, setup->identity, std::make_unique<internal::Target>(host, state->budget));
   state->settings.Begin(internal::ModesAndThresholds::From(options), {});
   const auto observer = std::make_shared<internal::Observer>(setup, state);
   Require(observer->OpenLog().ok() && observer->Start().ok(), "the observer starts", "");
 
-  kSample.bytes.copy(segment.base(), kSample.bytes.size());
-  Damage(kSample, bytes, segment.base());
+  sample.bytes.copy(segment.base(), sample.bytes.size());
+  Damage(sample, bytes, segment.base());
   internal::Commands commands(*setup, *state, {[](std::string_view /*change*/) {}});
   for (const char* request :
        {R"({"v":1,"command":"stats","bins":true})", R"({"v":1,"command":"metrics"})"}) {
@@ -142,6 +160,24 @@ void Segments(const std::string& bytes) {
     Require(!bytes.empty() || !test::RecordsIn(log.str(), kind).empty(),
             "the sample reaches every kind of record", kind);
   }
+}
+
+// An input of an odd size also cuts the file.
+void RecorderFiles(const std::string& bytes) {
+  const Sample& sample = TheSample();
+  std::vector<Line> memory(sample.bytes.size() / sizeof(Line) + 1);
+  sample.bytes.copy(memory[0].bytes, sample.bytes.size());
+  Damage(sample, bytes, memory[0].bytes);
+  const std::size_t cut =
+      bytes.size() % 2 == 1 ? static_cast<std::uint8_t>(bytes.back()) * 1999U : 0;
+  const absl::StatusOr<internal::LastMoments> moments =
+      internal::Recover({memory[0].bytes, sample.bytes.size() - cut}, {});
+  Require(moments.ok() || !bytes.empty(), "the sample can be recovered", "");
+  if (!moments.ok()) return RequirePrintable(std::string(moments.status().message()));
+  Require(test::Json::accept(moments->header), "the header is JSON", moments->header);
+  for (const std::string& line : moments->lines)
+    Require(test::Json::accept(line), "each line is JSON", line);
+  Dumps(moments->dump);
 }
 
 }  // namespace dwell::fuzz

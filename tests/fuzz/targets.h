@@ -16,15 +16,25 @@ void Requests(const std::string& text);
 void ClientBytes(const std::string& bytes);
 void Stacks(const std::string& bytes);
 void Segments(const std::string& bytes);
+void RecorderFiles(const std::string& bytes);
+void Dumps(const std::string& bytes);
 void Formulas(const std::string& text);
 void EventNames(const std::string& text);
 void PerfStat(const std::string& text);
 
 // By the name of its folder in cases/.
 inline const std::map<std::string, void (*)(const std::string&)> kTargets = {
-    {"log", LogLines},     {"settings", Settings},     {"request", Requests},
-    {"formula", Formulas}, {"event-name", EventNames}, {"perf-stat", PerfStat},
-    {"segment", Segments}, {"client", ClientBytes},    {"stack", Stacks}};
+    {"log", LogLines},
+    {"settings", Settings},
+    {"request", Requests},
+    {"formula", Formulas},
+    {"event-name", EventNames},
+    {"perf-stat", PerfStat},
+    {"segment", Segments},
+    {"client", ClientBytes},
+    {"stack", Stacks},
+    {"recorder", RecorderFiles},
+    {"dump", Dumps}};
 
 inline void Require(bool holds, const char* promise, const std::string& output) {
   if (holds) return;

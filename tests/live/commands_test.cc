@@ -35,6 +35,15 @@ TEST_F(LiveCommands, ModeChangesOneResourceOrAllAndIsLogged) {
   EXPECT_THAT(daemon.Records("change"), SizeIs(2));
 }
 
+TEST_F(LiveCommands, DumpGivesAFileThatCanBeReadAtOnce) {
+  Daemon daemon;
+  const std::string path = Out("printf %s $(dwell dump 'client timed out')");
+  const std::string lines = Out("dwell recover " + path);
+  EXPECT_EQ(RecordsIn(lines, "dump").at(0)["reason"], "client timed out");
+  EXPECT_THAT(RecordsIn(lines, "event"), SizeIs(RecordsIn(lines, "dump")[0]["count"].get<int>()));
+  EXPECT_THAT(Out("dwell timeline -o - " + path), HasSubstr("recv_request"));
+}
+
 TEST_F(LiveCommands, TimedModeEndsAfterTheCommandIsKilled) {
   Daemon daemon;
   // The command's stdout is a full pipe, so it is still there to be killed after its request.

@@ -42,5 +42,8 @@ int main() {
   branch = std::move(flow);
   branch.End();
   dwell::Mark("done");
+  dwell::Dump("timeout");
+  dwell::Flush();
+  dwell::FlushFromSignal("SIGTERM");
   dwell::Stop();
 }

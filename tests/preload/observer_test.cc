@@ -48,6 +48,8 @@ TEST_F(ObserverProcess, AKilledDaemonLosesNothingAndItsLastTurnIsNamed) {
     EXPECT_EQ(exit.at("signal"), signal_number);
     EXPECT_EQ(exit.at("open_events").at(0).at("bucket"), "sleep");
     EXPECT_GT(exit.at("open_events").at(0).at("cost_us").get<double>(), 250'000);
+    EXPECT_THAT(RecordsIn(Out("dwell recover " + exit.value("dump", "")), "event"), SizeIs(6));
+    EXPECT_THAT(Out("dwell report dwell.jsonl"), StartsWith("Findings\n  plain-daemon (pid"));
   }
 }
 

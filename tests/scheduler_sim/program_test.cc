@@ -88,7 +88,7 @@ TEST(LatencyTable, ShowsUnknownAsADashWithinAHundredColumns) {
   std::istringstream table(LatencyTable({.events = {stats}}));
   std::vector<std::string> lines;
   for (std::string line; std::getline(table, line);) lines.push_back(line);
-  EXPECT_THAT(lines, ElementsAre(StartsWith("resource 0"), MatchesRegex(".*,999( +-){6}"),
+  EXPECT_THAT(lines, ElementsAre(StartsWith("event"), MatchesRegex(".*,999( +-){6}"),
                                  MatchesRegex(" +request .span. +0( +-){3}")));
   EXPECT_THAT(lines, Each(SizeIs(Le(100u))));
 }

@@ -57,7 +57,10 @@ inline std::string WriteText(const std::string& path, const std::string& text) {
 
 class TempFolder {
  public:
-  TempFolder() { EXPECT_NE(mkdtemp(path_.data()), nullptr); }
+  TempFolder() : TempFolder("/tmp") {}  // Short enough to hold a socket.
+  explicit TempFolder(const std::string& parent) : path_(parent + "/dwell-test-XXXXXX") {
+    EXPECT_NE(mkdtemp(path_.data()), nullptr);
+  }
   TempFolder(const TempFolder&) = delete;
   ~TempFolder() { std::filesystem::remove_all(path_); }
 
@@ -78,7 +81,7 @@ class TempFolder {
   }
 
  private:
-  std::string path_ = "/tmp/dwell-test-XXXXXX";  // Short enough to hold a socket.
+  std::string path_;
 };
 
 }  // namespace dwell::test

@@ -2,7 +2,7 @@ dwell_test(telemetry_test
   SOURCES
     accounting_test.cc allocations.cc allocator_fault_test.cc capture_ring_test.cc clock_test.cc
     causes_test.cc control_test.cc coroutines_test.cc culprits_test.cc fast_path_test.cc
-    flows_test.cc late_binding_test.cc requests_test.cc
+    flows_test.cc flush_test.cc history_test.cc recovery_test.cc late_binding_test.cc requests_test.cc
     hardened_unit_test.cc inheritance_test.cc lifecycle_test.cc
     limits_test.cc log_test.cc metrics_test.cc real_kernel_test.cc recording_test.cc
     settings_test.cc signal_handler_test.cc slow_log_test.cc standard_output_test.cc
