@@ -22,11 +22,12 @@ struct DiffCommand {
       throw Exit("diff compares summaries, which have no verdicts or tags", kBadUsage);
     review::Latencies sides[2];
     review::Flows flows[2];
+    review::Resources resources;
     for (const int side : {0, 1}) {
       LogInput one = input;
       one.options.paths = {paths[side]};
       if (!runs[side].empty()) one.filter.runs = {runs[side]};
-      one.Read(sides[side], flows[side]);
+      one.Read(sides[side], flows[side], resources);
       const auto& series = sides[side].series;
       if (flows[side].Total(&review::FlowFigures::count) == 0 &&
           std::none_of(series.begin(), series.end(),
@@ -35,7 +36,7 @@ struct DiffCommand {
                    " holds no summary to compare; a daemon writes one each minute and at Stop");
       }
     }
-    review::RenderDiff(sides, flows, std::cout);
+    review::RenderDiff(sides, flows, resources, std::cout);
   }
 
   LogInput input;

@@ -53,8 +53,8 @@ using Named = std::vector<std::pair<std::string, const review::Histogram*>>;
 Named OfEvents(const review::Report& report, review::Histogram review::SeriesFigures::*figure) {
   Named all;
   for (const auto& [key, figures] : report.latencies.series)
-    all.emplace_back(fmt::format("{} on resource {}", std::get<1>(key),
-                                 review::ResourceText(std::get<0>(key), figures.resource_name)),
+    all.emplace_back(review::OnResource(std::get<1>(key), report.resources.matter, std::get<0>(key),
+                                        figures.resource_name),
                      &(figures.*figure));
   return all;
 }

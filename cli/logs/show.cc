@@ -36,7 +36,8 @@ struct ShowCommand {
 
   void Run() {
     input.options.detail = review::Detail::kOfEvents;
-    input.Read(lookup);
+    review::Resources resources;
+    input.Read(lookup, resources);
     review::LineParser parser(input.options.detail);
     const std::optional<review::Record> event = parser.ParseKept(lookup.json);
     if (!event)
@@ -47,7 +48,7 @@ struct ShowCommand {
     if (const auto* flow = review::GetIf<format::SlowFlowRecord>(*event))
       return review::RenderFlow(*flow, LinksOf(*flow), std::cout);
     review::Symbolizer symbolizer(input.binaries);
-    review::RenderEvent(*event, symbolizer, std::cout);
+    review::RenderEvent(*event, resources, symbolizer, std::cout);
     for (const std::string& warning : symbolizer.warnings()) Warn(warning);
   }
 

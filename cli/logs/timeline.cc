@@ -94,7 +94,8 @@ struct TimelineCommand {
     review::Tracks tracks(max_events, lookup.seq ? std::optional(FindIncident()) : std::nullopt);
     review::Overview overview;
     review::Dumps dumps;
-    if (has_logs) input.Read(tracks, overview, dumps);
+    review::Resources in_logs;
+    if (has_logs) input.Read(tracks, overview, dumps, in_logs);
     if (!without_dumps) AddDumps(named_dumps, dumps, tracks);
     const auto is_earlier = [this](const review::ProcessNote& note) {
       return note.time_us < since_us;
@@ -117,7 +118,7 @@ struct TimelineCommand {
       if (resource) path.replace_extension(std::to_string(*resource) + path.extension().string());
       input.CheckOutput(path);
       WriteFile(path, [&](std::ostream& out) {
-        review::RenderChromeTrace(tracks, overview, resource, out);
+        review::RenderChromeTrace(tracks, overview, in_logs, resource, out);
       });
       if (path != "-")
         Warn(fmt::format("wrote {}; open it in Perfetto", format::Printable(path.string())));

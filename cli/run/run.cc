@@ -34,7 +34,8 @@ void ExportPath(const char* variable, const std::string& path) {
 
 struct RunCommand {
   void Define(CLI::App& app) {
-    AddDuration(app, "--threshold", threshold, "A turn of the loop above this is slow (20ms)");
+    AddDuration(app, "--threshold", threshold,
+                "The daemon is slow if it is busy for this long at a time (20ms)");
     app.add_option("--log", log, "Where to write (dwell.jsonl)")->type_name("FILE");
     app.add_option("--socket", socket, "Open a control socket, for dwell top and the like")
         ->type_name("PATH");

@@ -12,6 +12,7 @@
 #include "review/analyse/groups.h"
 #include "review/analyse/latencies.h"
 #include "review/analyse/overview.h"
+#include "review/analyse/resources.h"
 #include "review/analyse/unfinished.h"
 #include "review/read/log_reader.h"
 
@@ -28,7 +29,7 @@ struct Report {
     Unfinished unfinished(filter);
     Coverage coverage;
     report.read = read(report.overview, report.latencies, report.backlogs, report.flows,
-                       report.groups, incidents, unfinished, coverage);
+                       report.groups, report.resources, incidents, unfinished, coverage);
     report.missing = coverage.MissingSince(filter.since_us);
     report.unfinished = unfinished.OldestFirst();
     report.Rank(incidents, most_incidents);
@@ -50,6 +51,7 @@ struct Report {
   Backlogs backlogs;
   Flows flows;
   Groups groups = Groups();
+  Resources resources;
   Coverage::Missing missing;
   std::vector<Incident> unfinished;
   std::vector<Incident> incidents;  // Hangs first, and then the worst.

@@ -47,7 +47,7 @@ void Nest(std::vector<Slice>& slices) {
 
 class TraceWriter {
  public:
-  explicit TraceWriter(std::ostream& out) : out_(out) {}
+  TraceWriter(const Resources& resources, std::ostream& out) : resources_(resources), out_(out) {}
 
   // `zero_us` is the start of the trace on this run's monotonic clock.
   void BeginRun(const std::string& name, double zero_us) {
@@ -131,7 +131,7 @@ class TraceWriter {
   }
 
   void Throughput(const SeriesKey& key, const std::map<std::pair<double, double>, double>& rates) {
-    const std::string name = fmt::format("{} on resource {}", std::get<1>(key), std::get<0>(key));
+    const std::string name = OnResource(std::get<1>(key), resources_.matter, std::get<0>(key), "");
     const auto point = [&](double at_us, double rate) {
       Write("C", name, "throughput", 0, At(at_us),
             [&](JsonWriter& json) { json.Object("args", [&] { json.Field("events/s", rate); }); });
@@ -233,8 +233,8 @@ class TraceWriter {
   void Queue(std::int64_t track, const Slice& slice) {
     const Step ready = At(slice.event->begin_us - slice.event->delay_us.value_or(0));
     if (ready >= slice.begin) return;
-    const std::string name = fmt::format(
-        "queued on resource {}", ResourceText(slice.event->resource, slice.event->resource_name));
+    const std::string name =
+        OnResource("queued", resources_.matter, slice.event->resource, slice.event->resource_name);
     const auto id = [hex = fmt::format("{:#x}", ++ids_)](JsonWriter& json) {
       json.Field("id", hex);
     };
@@ -252,6 +252,7 @@ class TraceWriter {
 
   const std::string_view cost_key_ = KeyOf(&format::ProfileRecord::cost_us);
   const std::string_view delay_key_ = KeyOf(&format::ProfileRecord::delay_us);
+  const Resources resources_;
   std::ostream& out_;
   std::map<EventId, std::tuple<std::int64_t, Step, Step>>
       drawn_;  // Its track, its begin and its end.
@@ -291,7 +292,7 @@ double TraceStartUs(const Tracks& tracks, const std::vector<ProcessRow>& outcome
 
 }  // namespace
 
-void RenderChromeTrace(const Tracks& tracks, const Overview& overview,
+void RenderChromeTrace(const Tracks& tracks, const Overview& overview, const Resources& resources,
                        std::optional<std::int64_t> resource, std::ostream& out) {
   const std::vector<ProcessRow> outcomes = ProcessRows(overview.processes, SIZE_MAX);
   const double start_us = TraceStartUs(tracks, outcomes);
@@ -304,7 +305,7 @@ void RenderChromeTrace(const Tracks& tracks, const Overview& overview,
   }
   std::map<std::string_view, std::vector<const ProcessRow*>> outcomes_by_run;
   for (const ProcessRow& row : outcomes) outcomes_by_run[row.process->run].push_back(&row);
-  TraceWriter writer(out);
+  TraceWriter writer(resources, out);
   const auto write_outcomes = [&writer](const auto& rows, double wall_offset_us) {
     for (const ProcessRow* row : rows)
       writer.Outcome(static_cast<double>(row->process->time_us) - wall_offset_us, *row);

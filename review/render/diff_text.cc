@@ -54,7 +54,7 @@ std::string Explanation(const std::string& name, std::string_view figure, const 
   });
   return fmt::format("{}: the mean {} went from {} to {} ({}), and {} explains {} of that.", name,
                      figure, UsText(before_us), UsText(after_us), ChangeText(before_us, after_us),
-                     most->first == "(other)" ? "time outside any bucket" : most->first,
+                     most->first == "(other)" ? "the rest of its work" : most->first,
                      ShareText(std::min(moved(*most), 1.0), 1));
 }
 
@@ -115,7 +115,8 @@ void AddRows(const std::string& name, const Sides& sides, TextTable& table) {
   const auto row = [&](const std::string& label, const auto& text, const auto& figure) {
     const std::optional<double> before = figure(*sides[0]);
     const std::optional<double> after = figure(*sides[1]);
-    table.Add({"  " + label, text(before), text(after), ChangeText(before, after)});
+    if (before || after)
+      table.Add({"  " + label, text(before), text(after), ChangeText(before, after)});
   };
   table.Add({});
   table.Add({name, "before", "after", "change"});
@@ -139,7 +140,8 @@ void AddRows(const std::string& name, const Sides& sides, TextTable& table) {
 
 }  // namespace
 
-void RenderDiff(const Latencies (&events)[2], const Flows (&flows)[2], std::ostream& out) {
+void RenderDiff(const Latencies (&events)[2], const Flows (&flows)[2], const Resources& resources,
+                std::ostream& out) {
   std::map<SeriesKey, Sides> both;
   for (const int side : {0, 1}) {
     for (const auto& [key, figures] : events[side].series) {
@@ -150,9 +152,8 @@ void RenderDiff(const Latencies (&events)[2], const Flows (&flows)[2], std::ostr
   std::vector<std::string> delays;
   TextTable table("lrrr");
   for (const auto& [key, sides] : both) {
-    const std::string name = fmt::format(
-        "{} on resource {}", std::get<1>(key),
-        ResourceText(std::get<0>(key), sides[sides[1] != nullptr ? 1 : 0]->resource_name));
+    const std::string name = OnResource(std::get<1>(key), resources.matter, std::get<0>(key),
+                                        sides[sides[1] != nullptr ? 1 : 0]->resource_name);
     if (sides[0] == nullptr || sides[1] == nullptr) {
       findings.push_back(
           fmt::format("{} ran only {}.", name, sides[0] != nullptr ? "before" : "after"));

@@ -5,11 +5,13 @@
 
 #include "review/analyse/flows.h"
 #include "review/analyse/latencies.h"
+#include "review/analyse/resources.h"
 
 namespace dwell::review {
 
 // Two runs side by side, and the bucket that explains each change in the mean cost.
-void RenderDiff(const Latencies (&events)[2], const Flows (&flows)[2], std::ostream& out);
+void RenderDiff(const Latencies (&events)[2], const Flows (&flows)[2], const Resources& resources,
+                std::ostream& out);
 
 }  // namespace dwell::review
 

@@ -16,15 +16,18 @@ namespace {
 
 // Prints the heading, and returns the first rows of the table under it.
 TextTable PrintHeading(const format::EventOrigin& event, std::string_view verdict,
-                       std::string_view why, std::ostream& out) {
+                       std::string_view why, const Resources& resources, std::ostream& out) {
   out << format::Printable(fmt::format("{} {}: {}", event.event, IdText(IdOf(event)), verdict))
       << '\n';
   if (!why.empty()) out << "  " << format::Printable(why) << '\n';
   TextTable table("ll");
   table.Add({"began", TimeText(event.time.us) + " UTC"});
-  table.Add({"where", fmt::format("{}, pid {}, thread {}, resource {}", event.host, event.pid,
-                                  ThreadText(event.tid, event.thread_name),
-                                  ResourceText(event.resource, event.resource_name))});
+  table.Add(
+      {"where", fmt::format("{}, pid {}, thread {}{}", event.host, event.pid,
+                            ThreadText(event.tid, event.thread_name),
+                            resources.matter
+                                ? ", resource " + ResourceText(event.resource, event.resource_name)
+                                : "")});
   table.Add({"threshold", UsText(event.threshold_us)});
   return table;
 }
@@ -35,13 +38,13 @@ void AddDumpRow(std::string_view dump, const format::EventOrigin& event, TextTab
                                  IdText(IdOf(event)))});
 }
 
-void PrintTitle(const format::SlowRecord& event, std::ostream& out) {
+void PrintTitle(const format::SlowRecord& event, const Resources& resources, std::ostream& out) {
   TextTable table =
       PrintHeading(event,
                    !event.causes.empty() && event.causes[0].detail == format::kSuspended
                        ? format::kSuspended
                        : format::NameOf(event.verdict),
-                   event.why, out);
+                   event.why, resources, out);
   if (event.suspended_us)
     table.Add({"suspended",
                UsText(event.suspended_us) + "; its thread's figures are of its longest run"});
@@ -75,9 +78,10 @@ void PrintCauses(const format::SlowRecord& event, std::ostream& out) {
 
 void PrintTime(const format::SlowRecord& event, Symbolizer& symbolizer, std::ostream& out) {
   TextTable table("lrrrrrl");
-  table.Add({"", "this event", "share", "uses", "usual p50", "p99"});
-  table.Add({"delay", UsText(event.delay_us), "", "", UsText(event.typical.delay.p50_us),
-             UsText(event.typical.delay.p99_us)});
+  table.AddHeadings({"", "this event", "share", "uses", "usual p50", "p99"});
+  if (event.delay_us || event.typical.delay.p50_us)
+    table.Add({"delay", UsText(event.delay_us), "", "", UsText(event.typical.delay.p50_us),
+               UsText(event.typical.delay.p99_us)});
   table.Add({"cost", UsText(event.cost_us), "", "", UsText(event.typical.cost.p50_us),
              UsText(event.typical.cost.p99_us)});
   for (const auto& [name, bucket] : LongestFirst(event.buckets)) {
@@ -122,7 +126,8 @@ void PrintThread(const format::SlowRecord& event, std::ostream& out) {
   }
   out << "\nThread";
   if (thread.window_us) out << ", over a window of " << UsText(thread.window_us);
-  table.Print(out << '\n');
+  out << '\n';
+  if (thread.cpu_us || !CountersOf(event).empty()) table.Print(out);
   if (event.counters_window_us)
     out << "  the counters cover a window of " << UsText(event.counters_window_us) << '\n';
   if (!event.thread_missing.empty())
@@ -135,7 +140,7 @@ void PrintMetrics(const format::SlowRecord& event, std::ostream& out) {
   const std::vector<MetricPair> metrics = MetricsOf(event);
   if (metrics.empty()) return;
   TextTable table("lrr");
-  table.Add({"", "this event", "usual"});
+  table.AddHeadings({"", "this event", "usual"});
   for (const auto& [name, value, usual] : metrics)
     table.Add({std::string(name), NumberText(value), NumberText(usual)});
   table.Print(out << "\nMetrics\n");
@@ -144,7 +149,7 @@ void PrintMetrics(const format::SlowRecord& event, std::ostream& out) {
 void PrintLeadUp(const format::SlowRecord& event, std::ostream& out) {
   if (event.recent.empty() || !event.begin_us) return;
   TextTable table("rlrr");
-  table.Add({"began before", "event", "number", "cost"});
+  table.AddHeadings({"began before", "event", "number", "cost"});
   for (const format::OtherEvent& earlier : event.recent) {
     const double before_us = *event.begin_us - earlier.begin_us.value_or(*event.begin_us);
     table.Add({earlier.seq > event.seq ? "nested" : UsText(before_us), std::string(earlier.event),
@@ -165,7 +170,7 @@ void PrintMeanwhile(const format::Meanwhile& meanwhile, std::ostream& out) {
         << UsText(meanwhile.window_us) << ")";
   }
   TextTable table("lrrl");
-  table.Add({"thread", "busy", "events", "longest"});
+  table.AddHeadings({"thread", "busy", "events", "longest"});
   for (const format::BusyThread& thread : meanwhile.busy) {
     std::vector<std::string> longest;
     longest.reserve(thread.longest.size());
@@ -192,8 +197,9 @@ void PrintMeanwhile(const format::Meanwhile& meanwhile, std::ostream& out) {
     out << "  no longer in the history: " << Plural(meanwhile.unknown_count, "thread") << '\n';
 }
 
-void PrintEnded(const format::SlowRecord& event, Symbolizer& symbolizer, std::ostream& out) {
-  PrintTitle(event, out);
+void PrintEnded(const format::SlowRecord& event, const Resources& resources, Symbolizer& symbolizer,
+                std::ostream& out) {
+  PrintTitle(event, resources, out);
   PrintCauses(event, out);
   PrintTime(event, symbolizer, out);
   PrintThread(event, out);
@@ -205,13 +211,14 @@ void PrintEnded(const format::SlowRecord& event, Symbolizer& symbolizer, std::os
 
 }  // namespace
 
-void RenderEvent(const Record& record, Symbolizer& symbolizer, std::ostream& out) {
+void RenderEvent(const Record& record, const Resources& resources, Symbolizer& symbolizer,
+                 std::ostream& out) {
   if (const auto* slow = GetIf<format::SlowRecord>(record)) {
-    PrintEnded(*slow, symbolizer, out);
+    PrintEnded(*slow, resources, symbolizer, out);
   } else if (const auto* profiled = GetIf<format::ProfileRecord>(record)) {
-    PrintEnded(format::SlowRecord{*profiled}, symbolizer, out);
+    PrintEnded(format::SlowRecord{*profiled}, resources, symbolizer, out);
   } else if (const auto* stuck = GetIf<format::StuckRecord>(record)) {
-    TextTable table = PrintHeading(*stuck, "stuck", stuck->why, out);
+    TextTable table = PrintHeading(*stuck, "stuck", stuck->why, resources, out);
     for (const auto& [key, value] : stuck->tags)
       table.Add({fmt::format("tag {}", key), std::string(value)});
     AddDumpRow(stuck->dump, *stuck, table);

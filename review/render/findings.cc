@@ -81,7 +81,12 @@ std::string Scale(const Report& report) {
                      absl::StrJoin(others, " and "), where);
 }
 
-std::string Describe(const Overview::CauseKey& key, const Cause& cause) {
+// The one event type of `dwell run` means nothing to a newcomer.
+std::string_view SubjectFor(std::string_view event, const Overview& overview) {
+  return overview.is_from_outside && event == format::kTurn ? "The daemon" : event;
+}
+
+std::string Describe(const Overview::CauseKey& key, const Cause& cause, const Overview& overview) {
   const auto& [verdict, event, bucket, file, line, function, obstacle, verb] = key;
   if (verdict == Verdict::kQueued) {
     if (bucket == "behind_event") return "Events waited behind one that was long but not slow";
@@ -104,7 +109,7 @@ std::string Describe(const Overview::CauseKey& key, const Cause& cause) {
   const std::string in_function =
       function.empty() ? "" : (bucket.empty() ? " in " : ", in ") + function;
   return fmt::format(
-      "{} {}{}{}{}", verb.empty() ? event : verb,
+      "{} {}{}{}{}", verb.empty() ? SubjectFor(event, overview) : verb,
       cause.worst_detail == format::kSuspended ? "was suspended" : kDid[static_cast<int>(verdict)],
       bucket.empty()               ? ""
       : bucket == format::kInDelay ? " before it could begin"
@@ -137,7 +142,8 @@ void AddCauses(const Overview& overview, std::vector<std::string>& findings) {
   for (std::size_t i = 0; i < std::min(causes.size(), kCausesNamed); ++i) {
     const auto& [key, cause] = causes[i];
     rest_us -= cause.total_us.value();
-    findings.push_back(fmt::format("{}{}{}: {} of the time lost. {}. {}", Describe(key, cause),
+    findings.push_back(fmt::format("{}{}{}: {} of the time lost. {}. {}",
+                                   Describe(key, cause, overview),
                                    cause.worst_on.empty() ? "" : ", ", cause.worst_on,
                                    ShareText(cause.total_us.value(), all_us),
                                    Occasions(cause, overview), NextStep(key, cause)));
@@ -210,14 +216,15 @@ void AddUnmeasured(const Processes& processes, std::vector<std::string>& finding
   if (rest > 0) findings.push_back(ProcessesText(rest, "more ") + " went unmeasured.");
 }
 
-void AddUnfinished(const std::vector<Incident>& unfinished, std::vector<std::string>& findings) {
+void AddUnfinished(const Report& report, std::vector<std::string>& findings) {
+  const std::vector<Incident>& unfinished = report.unfinished;
   for (const Incident& incident :
        std::span(unfinished).first(std::min(unfinished.size(), kUnfinishedNamed))) {
     const KeptEvent& stuck = *incident.head;
-    findings.push_back(
-        fmt::format("{} on {} {} ({}{}{}): {}. Next: `dwell show --id {}` has its stack.",
-                    stuck.event, stuck.host, FateText(*incident.fate), stuck.IdText(),
-                    stuck.tags.empty() ? "" : ", ", stuck.tags, stuck.why, stuck.IdText()));
+    findings.push_back(fmt::format(
+        "{} on {} {} ({}{}{}): {}. Next: `dwell show --id {}` has its stack.",
+        SubjectFor(stuck.event, report.overview), stuck.host, FateText(*incident.fate),
+        stuck.IdText(), stuck.tags.empty() ? "" : ", ", stuck.tags, stuck.why, stuck.IdText()));
   }
   if (unfinished.size() > kUnfinishedNamed)
     findings.push_back(fmt::format("{} more never ended.", unfinished.size() - kUnfinishedNamed));
@@ -281,7 +288,7 @@ std::vector<std::string> Findings(const Report& report) {
     findings.back() += " Not covered: " + absl::StrJoin(gaps, "; ") + ".";
   AddFailures(report.overview.processes, /*died=*/false, findings);
   AddUnmeasured(report.overview.processes, findings);
-  AddUnfinished(report.unfinished, findings);
+  AddUnfinished(report, findings);
   AddCauses(report.overview, findings);
   AddFlows(report, findings);
   AddBacklogs(report, findings);

@@ -13,7 +13,7 @@ namespace {
 
 void PrintStages(const format::SlowFlowRecord& flow, std::ostream& out) {
   TextTable table("rrrlll");
-  table.Add({"from", "took", "share", "", "thread", "id"});
+  table.AddHeadings({"from", "took", "share", "", "thread", "id"});
   const auto add = [&](std::optional<double> from_us, double us, std::vector<std::string> rest) {
     rest.insert(rest.begin(),
                 {from_us && flow.begin_us ? UsText(std::max(*from_us - *flow.begin_us, 0.0)) : "",
@@ -96,7 +96,7 @@ void RenderFlow(const format::SlowFlowRecord& flow, const FlowLinks& links, std:
 
 void PrintFlows(const Flows& flows, std::ostream& out) {
   TextTable table("lrrrrrr");
-  table.Add({"flow", "count", "slow", "share", "p50", "p99", "max"});
+  table.AddHeadings({"flow", "count", "slow", "share", "p50", "p99", "max"});
   const auto add = [&table](const std::string& name, const Histogram& times,
                             const std::string& slow, const std::string& share) {
     table.Add({name, format::CountText(times.count), slow, share, UsText(times.PercentileUs(50)),

@@ -60,7 +60,7 @@ std::vector<std::string> ReadSource(const std::string& file,
 void RenderHotspotTable(const Hotspots& hotspots, std::size_t top, std::ostream& out) {
   for (const bool by_line : {true, false}) {
     TextTable table("rrlll");
-    table.Add({"time", "share", "from", by_line ? "line" : "file", "function"});
+    table.AddHeadings({"time", "share", "from", by_line ? "line" : "file", "function"});
     for (const Hotspot& spot : Top(by_line ? hotspots.lines : hotspots.functions, top)) {
       std::string where(spot.place.file.empty() ? "-" : format::BaseName(spot.place.file));
       if (spot.place.line > 0) where += fmt::format(":{}", spot.place.line);

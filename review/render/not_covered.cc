@@ -69,7 +69,7 @@ std::vector<std::string> NotCovered(const Report& report) {
   if (const std::size_t count = overview.processes.unmeasured.size())
     gaps.push_back(fmt::format("{} unmeasured {}", count, count == 1 ? "process" : "processes"));
   if (overview.is_from_outside)
-    gaps.emplace_back("time outside turns that dwell cannot see, such as in the network");
+    gaps.emplace_back("time that requests spend outside the daemon, such as in the network");
   return gaps;
 }
 

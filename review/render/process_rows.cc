@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "review/render/text_table.h"
+#include "telemetry/format/text.h"
 
 namespace dwell::review {
 namespace {
@@ -34,7 +35,8 @@ std::string EndingText(const ProcessExit& exit) {
       exit.open_events.begin(), exit.open_events.end(),
       [](const OpenEvent& a, const OpenEvent& b) { return a.cost_us < b.cost_us; });
   text += longest.cost_us ? fmt::format(", {} into", UsText(longest.cost_us)) : ", during";
-  text += fmt::format(" {} #{}{} on thread {}", longest.event, longest.seq,
+  text += fmt::format(" {}{} on thread {}",
+                      format::WorkText(longest.event, longest.seq, !exit.is_recovered),
                       longest.bucket.empty() ? "" : " in " + longest.bucket, longest.tid);
   if (!longest.tags.empty()) text += fmt::format(" ({})", longest.tags);
   if (exit.open_events.size() > 1)

@@ -14,7 +14,7 @@ namespace dwell::review {
 // "broker (pid 812) on mq1".
 std::string ProcessName(const ProcessNote& process);
 
-// "was killed by signal 11, 40.0 ms into turn #12 in read on thread 815".
+// "was killed by signal 11, 40.0 ms into a piece of work (#12) in read on thread 815".
 std::string EndingText(const ProcessExit& exit);
 
 struct ProcessRow {

@@ -166,6 +166,7 @@ Json ExitJson(const ProcessExit& exit) {
                            {"event", open.event},
                            {"bucket", TextOrNull(open.bucket)},
                            {KeyOf(&format::OtherEvent::cost_us), OrNull(open.cost_us)}});
+    if (!open.tags.empty()) open_events.back()["tags"] = open.tags;
   }
   Json json = ProcessJson(exit);
   json.update({{"how", exit.how},
@@ -173,6 +174,8 @@ Json ExitJson(const ProcessExit& exit) {
                {"signal", exit.signal ? Json(*exit.signal) : Json()},
                {"failed", exit.Failed()},
                {"open_events", open_events}});
+  if (exit.is_recovered) json["recovered"] = true;
+  if (!exit.dump.empty()) json["dump"] = exit.dump;
   return json;
 }
 

@@ -14,16 +14,20 @@
 namespace dwell::review {
 namespace {
 
+std::string ResourceCell(const Report& report, std::int64_t resource, std::string_view name) {
+  return report.resources.matter ? fmt::format("{:>8}", ResourceText(resource, name)) : "";
+}
+
 void PrintIncidents(const Report& report, std::size_t top, std::ostream& out) {
   const std::size_t shown = std::min(top, report.incidents.size());
   if (shown == 0) return;
-  TextTable table("rllllll");
-  table.Add({"took", "verdict", "event", "resource", "time (UTC)", "host", "id"});
+  TextTable table("rllrlll");
+  table.AddHeadings({"took", "verdict", "event", "resource", "time (UTC)", "host", "id"});
   for (std::size_t i = 0; i < shown; ++i) {
     const Incident& incident = report.incidents[i];
     const KeptEvent& head = *incident.head;
     table.Add({UsText(incident.lasted_us), std::string(incident.label()), head.event,
-               head.is_flow() ? "" : ResourceText(head.resource, head.resource_name),
+               head.is_flow() ? "" : ResourceCell(report, head.resource, head.resource_name),
                TimeText(head.time_us), head.host, head.IdText()});
   }
   const std::vector<std::string> lines = table.Lines();
@@ -78,7 +82,7 @@ void PrintProcesses(const Processes& processes, std::size_t top, std::ostream& o
   const std::vector<ProcessRow> rows = ProcessRows(processes, top);
   if (rows.empty()) return;
   TextTable table("rlllll");
-  table.Add({"pid", "program", "time (UTC)", "host", "outcome", "why"});
+  table.AddHeadings({"pid", "program", "time (UTC)", "host", "outcome", "why"});
   for (const auto& [process, outcome, why] : rows) {
     table.Add({std::to_string(process->pid), process->program, TimeText(process->time_us),
                process->host, outcome, why});
@@ -110,16 +114,17 @@ void PrintLatencies(const Report& report, std::ostream& out) {
   TextTable table("rlrrrrrrrr");
   TextTable shares("rll");
   TextTable spans("rllrrrr");
-  table.Add({"", "", "", "", "delay", "", "", "cost"});
-  table.Add({"resource", "event", "count", "slow", "p50", "p99", "max", "p50", "p99", "max"});
-  spans.Add({"resource", "event", "span", "count", "p50", "p99", "max"});
+  table.AddHeadings({"", "", "", "", "delay", "", "", "cost"});
+  table.AddHeadings(
+      {"resource", "event", "count", "slow", "p50", "p99", "max", "p50", "p99", "max"});
+  spans.AddHeadings({"resource", "event", "span", "count", "p50", "p99", "max"});
   const auto with_percentiles = [](std::vector<std::string> row, const Histogram& histogram) {
     row.insert(row.end(), {UsText(histogram.PercentileUs(50)), UsText(histogram.PercentileUs(99)),
                            UsText(histogram.max_us)});
     return row;
   };
   for (const auto& [key, figures] : report.latencies.series) {
-    const std::string resource = ResourceText(std::get<0>(key), figures.resource_name);
+    const std::string resource = ResourceCell(report, std::get<0>(key), figures.resource_name);
     const std::string& event = std::get<1>(key);
     if (figures.count > 0) {
       table.Add(with_percentiles(
@@ -128,8 +133,7 @@ void PrintLatencies(const Report& report, std::ostream& out) {
               figures.delay),
           figures.cost));
     }
-    if (!figures.buckets.empty())
-      shares.Add({fmt::format("{:>8}", resource), event, BucketShares(figures)});
+    if (!figures.buckets.empty()) shares.Add({resource, event, BucketShares(figures)});
     for (const auto& [name, span] : figures.spans) {
       spans.Add(with_percentiles({resource, event, name, format::CountText(span.count)}, span));
     }
@@ -141,9 +145,9 @@ void PrintLatencies(const Report& report, std::ostream& out) {
   if (spans.Lines().size() > 1) spans.Print(out << "\nSpans\n");
 }
 
-void PrintCounters(const Latencies& latencies, std::ostream& out) {
+void PrintCounters(const Report& report, std::ostream& out) {
   TextTable table("rlll");
-  for (const auto& [key, figures] : latencies.series) {
+  for (const auto& [key, figures] : report.latencies.series) {
     for (const RecordedEvents* recorded : {&figures.slow_records, &figures.profile_records}) {
       std::vector<std::string> values;
       for (const auto& [name, mean] : recorded->metrics) {
@@ -165,8 +169,7 @@ void PrintCounters(const Latencies& latencies, std::ostream& out) {
           table.Add({"", "", "", line});
           continue;
         }
-        table.Add({fmt::format("{:>8}", ResourceText(std::get<0>(key), figures.resource_name)),
-                   std::get<1>(key),
+        table.Add({ResourceCell(report, std::get<0>(key), figures.resource_name), std::get<1>(key),
                    format::CountText(recorded->count) +
                        (recorded == &figures.slow_records ? " slow" : " profiled"),
                    line});
@@ -188,7 +191,7 @@ void RenderText(const Report& report, std::size_t top, std::ostream& out) {
   PrintProcesses(report.overview.processes, top, out);
   PrintLatencies(report, out);
   PrintFlows(report.flows, out);
-  PrintCounters(report.latencies, out);
+  PrintCounters(report, out);
 }
 
 }  // namespace dwell::review

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "absl/time/time.h"
 #include "telemetry/format/quantity.h"
@@ -23,8 +24,22 @@ void TextTable::Add(std::vector<std::string> cells) {
   rows_.push_back(std::move(cells));
 }
 
+void TextTable::AddHeadings(std::vector<std::string> cells) {
+  Add(std::move(cells));
+  ++heading_rows_;
+}
+
+bool TextTable::SaysAnything(std::size_t column) const {
+  const auto body = std::span(rows_).subspan(heading_rows_);
+  return body.empty() || std::ranges::any_of(body, [column](const std::vector<std::string>& row) {
+           return column < row.size() && !row[column].empty() && row[column] != "-";
+         });
+}
+
 std::vector<std::string> TextTable::Lines() const {
   std::vector<std::size_t> widths(alignment_.size());
+  std::vector<bool> is_shown(alignment_.size());
+  for (std::size_t i = 0; i < is_shown.size(); ++i) is_shown[i] = SaysAnything(i);
   for (const std::vector<std::string>& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i)
       widths[i] = std::max(widths[i], Characters(row[i]));
@@ -33,6 +48,7 @@ std::vector<std::string> TextTable::Lines() const {
   for (const std::vector<std::string>& row : rows_) {
     std::string& line = lines.emplace_back();
     for (std::size_t i = 0; i < row.size(); ++i) {
+      if (!is_shown[i]) continue;
       const std::string padding(widths[i] - Characters(row[i]), ' ');
       line += alignment_[i] == 'r' ? padding + row[i] : row[i] + padding;
       line += "  ";
@@ -72,6 +88,12 @@ std::string IsoTimeText(std::int64_t time_us) {
 
 std::string ResourceText(std::int64_t resource, std::string_view name) {
   return name.empty() ? std::to_string(resource) : fmt::format("{} ({})", resource, name);
+}
+
+std::string OnResource(std::string_view subject, bool matters, std::int64_t resource,
+                       std::string_view name) {
+  return matters ? fmt::format("{} on resource {}", subject, ResourceText(resource, name))
+                 : std::string(subject);
 }
 
 std::string ThreadText(std::int64_t tid, std::string_view name) {

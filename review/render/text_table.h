@@ -19,12 +19,18 @@ class TextTable {
 
   // The cells are made printable. A row may be short.
   void Add(std::vector<std::string> cells);
+  // Before any other row.
+  void AddHeadings(std::vector<std::string> cells);
 
+  // A column that has nothing but blanks and dashes below its headings is left out.
   std::vector<std::string> Lines() const;
   void Print(std::ostream& out, std::string_view indent = "  ") const;
 
  private:
+  bool SaysAnything(std::size_t column) const;
+
   std::string alignment_;
+  std::size_t heading_rows_ = 0;
   std::vector<std::vector<std::string>> rows_;
 };
 
@@ -37,8 +43,12 @@ std::string NumberText(std::optional<double> number);
 std::string TimeText(std::int64_t time_us);
 // "2026-01-05T09:14:07.120331Z".
 std::string IsoTimeText(std::int64_t time_us);
-// "0 (orders)", or "0" if it has no name. A thread whose id is unknown has only its name.
+// "0 (orders)", or "0" if it has no name.
 std::string ResourceText(std::int64_t resource, std::string_view name);
+// "put on resource 1", or only "put" unless the resource `matters`.
+std::string OnResource(std::string_view subject, bool matters, std::int64_t resource,
+                       std::string_view name);
+// Like a resource, but one whose id is unknown has only its name.
 std::string ThreadText(std::int64_t tid, std::string_view name);
 
 // "1 event", "2,000 events".

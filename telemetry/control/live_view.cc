@@ -94,6 +94,9 @@ void FillStatsReply(const LiveView& view, bool with_bins, const Names& names,
                                event.tid,
                                clock.Us(event.threshold_ticks),
                                event.open_bucket ? names.Of(*event.open_bucket) : ""});
+    if (const auto stuck = view.slow.stuck.find(event.thread_index);
+        stuck != view.slow.stuck.end() && stuck->second.first == event.seq)
+      reply.in_flight.back().why = stuck->second.second;
     if (view.thread_names.contains(event.tid))
       reply.in_flight.back().thread_name = view.thread_names.at(event.tid);
     for (const auto& process : view.processes) {

@@ -51,7 +51,7 @@ std::string ExplainBacklog(const Turns& behind, const Turns& usual, format::Back
     return format::CountText(static_cast<std::uint64_t>(count));
   };
   std::string text =
-      fmt::format("the loop {} for {}, though each of its {} turns was short",
+      fmt::format("the daemon {} for {}, though each of its {} rounds of requests was short",
                   record.ended ? "did not catch up" : "has not caught up",
                   format::DurationText(record.length_us), format::CountText(behind.count));
   const double cost_growth = record.usual_cost_us ? record.mean_cost_us / *record.usual_cost_us : 0;
@@ -59,11 +59,10 @@ std::string ExplainBacklog(const Turns& behind, const Turns& usual, format::Back
       record.usual_per_second ? record.per_second / std::max(*record.usual_per_second, 1.0) : 0;
   if (cost_growth >= std::max(rate_growth, kLeastGrowth)) {
     record.grew = WhereItGrew(behind, usual);
-    return fmt::format("{}; a turn took {}, up from {}, {}", text,
-                       format::DurationText(record.mean_cost_us),
-                       format::DurationText(*record.usual_cost_us),
-                       record.grew == format::kInNoBucket ? "outside any bucket"
-                                                          : fmt::format("in {}", record.grew));
+    return fmt::format(
+        "{}; a round took {}, up from {}, {}", text, format::DurationText(record.mean_cost_us),
+        format::DurationText(*record.usual_cost_us),
+        record.grew == format::kInNoBucket ? "in its own code" : fmt::format("in {}", record.grew));
   }
   if (rate_growth >= kLeastGrowth) {
     record.grew = "rate";

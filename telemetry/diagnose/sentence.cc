@@ -44,7 +44,8 @@ std::string Where(Place place, const CodePath& code, std::size_t most, const Slo
     case Place::Kind::kNested:
       return " in nested events";
     case Place::Kind::kOther:
-      return !code.empty() || capture.buckets().empty() ? in_code : " outside any bucket";
+      if (!code.empty() || capture.buckets().empty()) return in_code;
+      return slow.is_outside ? " in the daemon's own code" : " outside any bucket";
     case Place::Kind::kBucket:
       break;
   }
@@ -63,7 +64,7 @@ std::string Where(Place place, const CodePath& code, std::size_t most, const Slo
 
 std::string Usually(Place place, const SlowEvent& slow, const Names& names) {
   if (place.kind == Place::Kind::kDelay) return "";
-  std::string name = slow.typical.event;
+  std::string name = slow.is_outside ? "the daemon" : slow.typical.event;
   const Distribution* usual = &slow.typical.cost;
   if (place.kind == Place::Kind::kBucket) {
     name = names.Of(slow.capture.buckets()[place.bucket].bucket);

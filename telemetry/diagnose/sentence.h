@@ -28,6 +28,7 @@ struct SlowEvent : DiagnosedEvent {
   Evidence evidence;
   EventStats typical;         // Of its type on its resource, since Start.
   std::vector<Blame> blames;  // One for each of its causes.
+  bool is_outside = false;    // Under `dwell run`, whose user has named no event or bucket.
 };
 
 // "blocked 30.0 ms of 30.1 ms in alloc (pool.cc:88), waiting on a futex; alloc usually takes 2 us"

@@ -109,12 +109,14 @@ struct InFlight : LiveEvent {
     field("threshold_us", self.threshold_us);
     field("bucket", self.bucket, kNullIfEmpty);
     field("thread_name", self.thread_name, kOmitEmpty);
+    field("why", self.why, kOmitEmpty);
   }
 
   std::int64_t tid = 0;
   Us threshold_us;
   std::string_view bucket;
   std::string_view thread_name;
+  std::string_view why;  // Of its latest stuck record.
 };
 
 struct ListedSlow : LiveEvent {

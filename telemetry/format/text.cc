@@ -72,6 +72,10 @@ std::string FlowIdText(std::string_view run, std::uint64_t number) {
 
 std::string RunText(std::uint64_t run) { return fmt::format("{:016x}", run); }
 
+std::string WorkText(std::string_view event, std::uint64_t seq, bool is_outside) {
+  return is_outside ? fmt::format("a piece of work (#{})", seq) : fmt::format("{} #{}", event, seq);
+}
+
 std::string EventIdText(std::string_view run, std::int64_t thread_index, std::uint64_t seq) {
   return std::string(CutAtCharacter(run, 8)) + ":" + std::to_string(thread_index) + ":" +
          std::to_string(seq);

@@ -48,6 +48,9 @@ std::string EventIdText(std::string_view run, std::int64_t thread_index, std::ui
 // The same for a flow: "9f3c51d2:flow:12".
 std::string FlowIdText(std::string_view run, std::uint64_t number);
 
+// An event within a sentence: "put #12"; or under `dwell run`, "a piece of work (#12)".
+std::string WorkText(std::string_view event, std::uint64_t seq, bool is_outside);
+
 // The kernel adds " (deleted)" to the path of a file that has been removed or replaced.
 constexpr std::string_view WithoutDeletedMark(std::string_view path) {
   constexpr std::string_view kMark = " (deleted)";

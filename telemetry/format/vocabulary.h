@@ -78,6 +78,9 @@ inline constexpr std::array<std::string_view, 28> kObstacleNames = {
     "inode_lock", "journal",       "write_back",     "reclaim",
     "rcu",        "copy_on_write", "competitor",     "outside_container"};
 
+// The type of every event under `dwell run`: one pass of the daemon's loop.
+inline constexpr std::string_view kTurn = "turn";
+
 // The places of a cause that are not buckets.
 inline constexpr std::string_view kInNoBucket = "(other)";
 inline constexpr std::string_view kInNestedEvents = "(nested)";

@@ -12,7 +12,7 @@ namespace dwell::outside {
 inline constexpr std::string_view kWhyGoIsUnseen =
     "it is written in Go, whose runtime makes its system calls without libc";
 inline constexpr std::string_view kWhyUringIsUnseen =
-    "it uses io_uring, and a loop that waits there has no turns";
+    "it uses io_uring, and dwell cannot see a loop that waits there";
 
 // `elf` may be null.
 bool HasGoSections(Elf* elf);

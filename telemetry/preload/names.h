@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "telemetry/format/vocabulary.h"
 #include "telemetry/preload/turn.h"
 #include "telemetry/segment/names.h"
 
@@ -19,7 +20,7 @@ constexpr Bucket BucketOf(CallKind kind) noexcept {
 }
 
 inline void AddNames(internal::NameTables& names) {
-  names.events.Add("turn");
+  names.events.Add(format::kTurn);
   for (const std::string_view name :
        {"recv", "send", "file_io", "sync", "accept", "connect", "resolve", "fork", "sleep", "poll",
         "lock", "alloc", "wait"}) {

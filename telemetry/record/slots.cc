@@ -68,6 +68,8 @@ SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, std::size_t resource
 
 SeriesId FindOrAddSeries(Segment segment, ThreadSlot& slot, SeriesName name) noexcept {
   Offset<SeriesRow>& row = slot.RowOf(name);
+  if (!row && name.kind == SeriesKind::kEvent && name.row != 0)
+    segment.header().has_resources.set(1);
   if (!row) row = segment.Allocate<SeriesRow>(Use::kStatistics);
   if (!row) return SeriesId::Of(name, {});
 

@@ -156,10 +156,11 @@ void BacklogReporter::Write(std::size_t index, Backlog& backlog, bool ended) {
                           length_ticks);
   const std::string dump = context_.DumpOf(backlog.begin, backlog.end);
   record.dump = dump;
-  context_.Post(backlog.process,
-                LogEntry{.lane = LogLane::kNotes,
-                         .lines = format::LineOf(record),
-                         .readable = ReadableLine("backlog from", record, {}, why)});
+  context_.Post(
+      backlog.process,
+      LogEntry{.lane = LogLane::kNotes,
+               .lines = format::LineOf(record),
+               .readable = ReadableLine(context_.state.segment, "backlog from", record, {}, why)});
 }
 
 }  // namespace dwell::internal

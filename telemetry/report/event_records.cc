@@ -1,6 +1,6 @@
 #include "telemetry/report/event_records.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -61,15 +61,19 @@ format::Percentiles PercentilesOf(const Distribution& distribution) {
 
 }  // namespace
 
-std::string ReadableLine(std::string_view kind, const format::EventOrigin& event,
+std::string ReadableLine(Segment segment, std::string_view kind, const format::EventOrigin& event,
                          const format::Named<std::string_view>& tags, std::string_view why) {
-  std::string text =
-      fmt::format("{} {} #{} (resource {}", kind, event.event,
-                  format::EventIdText(event.run, event.thread_index, event.seq), event.resource);
-  if (!event.resource_name.empty()) text += fmt::format(" \"{}\"", event.resource_name);
-  if (!event.thread_name.empty()) text += fmt::format(", thread \"{}\"", event.thread_name);
-  for (const auto& [key, value] : tags) text += fmt::format(", {}={}", key, value);
-  return fmt::format("{}): {}", text, why);
+  std::vector<std::string> notes;
+  if (!event.resource_name.empty()) {
+    notes.push_back(fmt::format("resource {} \"{}\"", event.resource, event.resource_name));
+  } else if (event.resource != 0 || segment.header().has_resources.get() != 0) {
+    notes.push_back(fmt::format("resource {}", event.resource));
+  }
+  if (!event.thread_name.empty()) notes.push_back(fmt::format("thread \"{}\"", event.thread_name));
+  for (const auto& [key, value] : tags) notes.push_back(fmt::format("{}={}", key, value));
+  return fmt::format("{} {} #{}{}: {}", kind, event.event,
+                     format::EventIdText(event.run, event.thread_index, event.seq),
+                     notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, ", ")), why);
 }
 
 std::list<std::string> AddKeys(const CaptureHead& head, Statistics& statistics, const Names& names,

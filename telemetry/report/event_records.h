@@ -43,8 +43,8 @@ class EventRecords {
 [[nodiscard]] std::list<std::string> AddKeys(const CaptureHead& head, Statistics& statistics,
                                              const Names& names, format::ProfileRecord& record);
 
-// "slow put #9f3c51d2:2:912004 (resource 0, topic=a): ...". `dwell show --id` takes that id.
-std::string ReadableLine(std::string_view kind, const format::EventOrigin& event,
+// "slow put #9f3c51d2:2:912004 (resource 1, topic=a): ...". `dwell show --id` takes that id.
+std::string ReadableLine(Segment segment, std::string_view kind, const format::EventOrigin& event,
                          const format::Named<std::string_view>& tags, std::string_view why);
 
 }  // namespace dwell::internal

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "telemetry/format/quantity.h"
+#include "telemetry/format/text.h"
 
 namespace dwell::internal {
 
@@ -25,9 +26,9 @@ std::string AddOpenEvents(const std::vector<UnfinishedEvent>& events, const Name
   }
   if (longest == nullptr || longest->age_ticks <= longest->threshold_ticks) return "";
 
-  std::string text =
-      fmt::format(", at least {} into {} #{}", format::DurationText(clock.Us(longest->age_ticks)),
-                  names.Of(longest->id.type()), longest->seq);
+  std::string text = fmt::format(
+      ", at least {} into {}", format::DurationText(clock.Us(longest->age_ticks)),
+      format::WorkText(names.Of(longest->id.type()), longest->seq, !record.is_recovered));
   if (longest->open_bucket) text += fmt::format(", in {}", names.Of(*longest->open_bucket));
   std::string about = longest->request;
   for (const TagText& tag : longest->tags)

@@ -223,6 +223,7 @@ void SlowReporter::WriteSlow(Pending& pending, Arrived arrived) {
   SlowEvent slow{{capture, pending.measurement,
                   Diagnose(capture, pending.measurement.cost, around, state.rate)}};
   slow.evidence = std::move(evidence);
+  slow.is_outside = context_.setup.place == RunSetup::Place::kOutside;
   slow.typical = state.statistics.ReadLifetime(process->index(), head.event.id);
   slow.delay_runqueue_us = runqueue_waves_.RunqueueUs({head.thread_index, head.lateness.first_seq});
   slow.delay_cause = CauseOfWave(slow);
@@ -260,7 +261,7 @@ void SlowReporter::WriteSlow(Pending& pending, Arrived arrived) {
   context_.log.Post(
       {.lane = LogLane::kSlow,
        .lines = std::move(line),
-       .readable = ReadableLine("slow", record, record.tags, why) +
+       .readable = ReadableLine(context_.state.segment, "slow", record, record.tags, why) +
                    MetricsText(record.metrics, record.typical.metrics, context_.setup.counters()),
        .rank = stall_ticks,
        .when_done = [receipt = std::make_shared<SlowEventReceipt>(std::move(pending.receipt)),

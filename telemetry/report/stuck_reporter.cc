@@ -41,6 +41,7 @@ std::optional<std::int64_t> StuckReporter::Round(const Progress& progress, std::
     const auto each = it++;
     if (is_running && !is_gone) continue;
     const Reported reported = std::move(open_.extract(each).mapped());
+    context_.state.slow_list.EndStuck(reported.event.thread_index);
     if (!is_gone) WriteEnd(reported, format::StuckEndRecord::kEnded);
   }
 
@@ -114,9 +115,11 @@ void StuckReporter::Write(const StuckEvent& stuck, Arrived arrived) {
     gathered.stacks_missing = WhyNoSample(evidence, /*ran_in_kernel=*/true);
 
   open_[{event.thread_index, event.seq}] = {event, process};
+  context_.state.slow_list.Add(record);
   context_.Post(process, LogEntry{.lane = LogLane::kNotes,
                                   .lines = format::LineOf(record),
-                                  .readable = ReadableLine("stuck", record, record.tags, why),
+                                  .readable = ReadableLine(context_.state.segment, "stuck", record,
+                                                           record.tags, why),
                                   .rank = kStuckRank});
 }
 

@@ -128,6 +128,7 @@ struct SegmentHeader {
   std::atomic<std::uint32_t> writable;  // An embedded segment is only reserved beyond this.
   std::atomic<std::uint32_t> used_for[4];
   std::atomic<std::uint8_t> reached_limit;
+  Relaxed<std::uint8_t> has_resources;  // Some event has been on another than 0.
 
   std::atomic<std::uint64_t> run_number;  // 0 between runs.
   std::atomic<Tick> ticks_per_ms;

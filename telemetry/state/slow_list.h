@@ -65,6 +65,8 @@ class SlowList {
     std::map<Exemplar::Key, Exemplar> exemplars;
     std::array<std::uint64_t, format::kVerdictNames.size()> verdicts{};
     double backlog_us = 0;
+    // By thread index: the number and the sentence of its latest stuck record.
+    std::map<std::int64_t, std::pair<std::uint64_t, std::string>> stuck;
   };
 
   void Add(const Entry& entry, const format::SlowRecord& record) {
@@ -89,6 +91,16 @@ class SlowList {
     AddExemplar(Exemplar::kFlow, 0, record.flow,
                 {id, record.trace_id.empty() ? format::TraceIdOf(id) : std::string(record.trace_id),
                  record.total_us, record.time});
+  }
+
+  void Add(const format::StuckRecord& record) {
+    const MutexLock lock(mutex_);
+    contents_.stuck[record.thread_index] = {record.seq, std::string(record.why)};
+  }
+
+  void EndStuck(std::int64_t thread_index) {
+    const MutexLock lock(mutex_);
+    contents_.stuck.erase(thread_index);
   }
 
   void AddBacklog(double us) {

@@ -56,7 +56,7 @@ TEST(TopInterval, HoldsOnlyWhatCameSinceTheLastReply) {
   EXPECT_EQ(series.cost.p99_us, 100);
   EXPECT_EQ(series.cost.max_us, 200);
   EXPECT_EQ(BucketSharesText(series), "new 25%");
-  EXPECT_THAT(ScreenOf(after, before), ContainsRegex("work +50 +0 +- +- +- +50.0 us"));
+  EXPECT_THAT(ScreenOf(after, before), ContainsRegex("\nwork +50 +0 +50.0 us"));
 }
 
 TEST(TopInterval, StartsAgainAfterARestart) {
@@ -70,11 +70,37 @@ TEST(TopInterval, StartsAgainAfterARestart) {
 TEST(TopLayout, AStuckDaemonIsNotAQuietOne) {
   const Stats before = StatsWithCosts(1e6, {{5, 10}});
   Stats after = StatsWithCosts(2e6, {{5, 10}});
-  EXPECT_THAT(ScreenOf(after, before),
-              AllOf(StartsWith("QUIET"), ContainsRegex("work +0 +0( +-){6}")));
+  EXPECT_THAT(ScreenOf(after, before), AllOf(StartsWith("QUIET"), ContainsRegex("work +0 +0\n")));
   after.in_flight = {{{.event = "work", .age_us = 1.5e6}, /*tid=*/0, /*threshold_us=*/2e4, "sync"}};
   EXPECT_THAT(ScreenOf(after, before),
               AllOf(StartsWith("STUCK"), ContainsRegex("1.50 s +RUNNING.*in sync")));
+}
+
+TEST(TopLayout, WrapsAReasonAndSaysWhatAStuckEventWaitsIn) {
+  Stats stats = StatsWithCosts(1e6, {{5, 10}});
+  const std::string why =
+      "blocked 30.0 ms in " + std::string(90, 'x') + " on a mutex held by thread compactor";
+  stats.latest.emplace_back().why = why;
+  stats.in_flight = {
+      {{.event = "work", .age_us = 2e6}, 7, 2e4, "sync", "", "not ended, in fsync of a.log"}};
+  for (const int width : {30, 80}) {
+    TopState state{.stats = stats, .interval = IntervalBetween({}, stats)};
+    std::string letters;
+    for (const ScreenLine& line : LayOutTop(state, width, 40)) letters += line.text;
+    std::erase(letters, ' ');
+    EXPECT_THAT(letters, AllOf(HasSubstr(std::string(90, 'x') + "onamutexheldbythreadcompactor"),
+                               HasSubstr("infsyncofa.log")));
+  }
+}
+
+TEST(LiveViews, LeaveOutDelaysAndResourcesUntilThereAreAny) {
+  Stats stats = StatsWithCosts(1e6, {{5, 10}});
+  EXPECT_THAT(TableOf(stats) + ScreenOf(stats), Not(ContainsRegex("delay|res | - ")));
+  stats.events[0].resource_name = "orders";
+  stats.events[0].delay = stats.events[0].cost;
+  stats.events[0].delay.p50_us = 5;
+  for (const std::string& shown : {TableOf(stats), ScreenOf(stats)})
+    EXPECT_THAT(shown, AllOf(HasSubstr("delay p50"), HasSubstr("0 (orders)")));
 }
 
 TEST(TopLayout, FitsEveryWindowAtEveryScroll) {

@@ -32,7 +32,8 @@ class ServiceLog : public InFolder {
 };
 
 constexpr char kCrash[] =
-    "was killed by signal 11, 40.0 ms into turn #12 in read on thread 815, with 1 other event open";
+    "was killed by signal 11, 40.0 ms into a piece of work (#12) in read on thread 815, with 1 "
+    "other event open";
 
 TEST_F(ServiceLog, FailuresAndUnmeasuredProcessesAreFindings) {
   const json report = ReportOf("a.jsonl");

@@ -138,10 +138,11 @@ TEST_F(Trace, ShowsHowProcessesEndedAndWhichWereNotMeasured) {
   EXPECT_EQ(open["tid"], slow["tid"]);
   EXPECT_EQ(open["ts"], 1'900'000);
   EXPECT_EQ(open["args"]["why"], "still running when its process ended, in read");
-  const json exit = Named(
-                        "broker (pid 811) on mq1 was killed by signal 11, 40.0 ms into turn #2 "
-                        "in read on thread 815")
-                        .at(0);
+  const json exit =
+      Named(
+          "broker (pid 811) on mq1 was killed by signal 11, 40.0 ms into a piece of work (#2) "
+          "in read on thread 815")
+          .at(0);
   EXPECT_EQ(exit["pid"], slow["pid"]);
   EXPECT_EQ(exit["ts"], 2'000'000);
   const json unmeasured = Named("sh (pid 812) on mq1 was not measured").at(0);

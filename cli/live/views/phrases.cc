@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "review/analyse/flows.h"
+#include "review/analyse/resources.h"
 #include "review/read/named.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/quantity.h"
@@ -94,8 +95,16 @@ std::string PartSharesText(const format::FlowFigures& flow) {
 }
 
 std::string ResourceIn(const format::StatsReply& stats, std::int64_t resource) {
+  review::Resources resources;
+  for (const format::LiveSeries& each : stats.events) resources.Note(each);
+  if (!resources.matter && resource == 0) return "";
   const auto series = std::ranges::find(stats.events, resource, &format::LiveSeries::resource);
   return review::ResourceText(resource, series != stats.events.end() ? series->resource_name : "");
+}
+
+std::string WaitText(const format::InFlight& event) {
+  if (!event.why.empty()) return std::string(event.why);
+  return event.bucket.empty() ? "" : "in " + std::string(event.bucket);
 }
 
 std::string VerdictCountsText(const format::StatsReply& stats) {

@@ -29,8 +29,11 @@ std::string BucketSharesText(const format::LiveSeries& series);
 // "queued for route 61%  in write 12%": the same for the parts of a flow.
 std::string PartSharesText(const format::FlowFigures& flow);
 
-// With its name, if any series of the reply has that.
+// With its name, if any series of the reply has that. Empty if the daemon has only a nameless 0.
 std::string ResourceIn(const format::StatsReply& stats, std::int64_t resource);
+
+// What its latest stuck record said, or else its open bucket.
+std::string WaitText(const format::InFlight& event);
 
 // "blocked 3, cpu 1", or nothing.
 std::string VerdictCountsText(const format::StatsReply& stats);

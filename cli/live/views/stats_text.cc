@@ -25,7 +25,7 @@ constexpr std::size_t kKeysListed = 10;
 void PrintProcesses(const format::StatsReply& stats, std::ostream& out) {
   if (stats.processes.empty()) return;
   TextTable table("rllrr");
-  table.Add({"pid", "program", "run", "count", "slow"});
+  table.AddHeadings({"pid", "program", "run", "count", "slow"});
   for (const format::LiveProcess& process : stats.processes) {
     table.Add({std::to_string(process.pid), std::string(process.program),
                std::string(process.run.substr(0, 8)), CountText(process.count),
@@ -40,8 +40,8 @@ void PrintLatencies(const format::StatsReply& stats, std::ostream& out) {
     return;
   }
   TextTable table("rlrrrrrrrrr");
-  table.Add({"res", "event", "count", "slow", "threshold", "delay p50", "p99", "max", "cost p50",
-             "p99", "max"});
+  table.AddHeadings({"res", "event", "count", "slow", "threshold", "delay p50", "p99", "max",
+                     "cost p50", "p99", "max"});
   for (const format::LiveSeries& series : stats.events) {
     table.Add({ResourceIn(stats, series.resource), std::string(series.event),
                CountText(series.count), CountText(series.slow), UsText(series.setting.threshold_us),
@@ -61,7 +61,8 @@ void PrintBucketShares(const format::StatsReply& stats, std::ostream& out) {
     const std::string shares = BucketSharesText(series);
     if (shares.empty()) continue;
     any = true;
-    table.Add({fmt::format("{:>3}", ResourceIn(stats, series.resource)), std::string(series.event),
+    const std::string resource = ResourceIn(stats, series.resource);
+    table.Add({resource.empty() ? "" : fmt::format("{:>3}", resource), std::string(series.event),
                shares});
   }
   if (any) table.Print(out << "\nShares of the cost\n");
@@ -69,7 +70,7 @@ void PrintBucketShares(const format::StatsReply& stats, std::ostream& out) {
 
 void PrintSpans(const format::StatsReply& stats, std::ostream& out) {
   TextTable table("rllrrrr");
-  table.Add({"res", "event", "span", "count", "p50", "p99", "max"});
+  table.AddHeadings({"res", "event", "span", "count", "p50", "p99", "max"});
   bool any = false;
   for (const format::LiveSeries& series : stats.events) {
     format::Named<format::Figures> spans = series.spans;
@@ -86,7 +87,7 @@ void PrintSpans(const format::StatsReply& stats, std::ostream& out) {
 
 void PrintFlows(const format::StatsReply& stats, std::ostream& out) {
   TextTable table("lrrrrrrr");
-  table.Add({"flow", "count", "slow", "unended", "threshold", "p50", "p99", "max"});
+  table.AddHeadings({"flow", "count", "slow", "unended", "threshold", "p50", "p99", "max"});
   const auto add = [&table](const format::Figures& times, std::vector<std::string> row) {
     row.resize(5);
     row[1] = CountText(times.count);
@@ -115,7 +116,7 @@ void PrintFlows(const format::StatsReply& stats, std::ostream& out) {
 
 void PrintKeys(const format::StatsReply& stats, std::size_t most, std::ostream& out) {
   TextTable table("lllrrrrrrr");
-  table.Add({"key", "name", "of", "count", "slow", "total", "p50", "p99", "max", "error"});
+  table.AddHeadings({"key", "name", "of", "count", "slow", "total", "p50", "p99", "max", "error"});
   std::map<std::pair<std::string_view, bool>, std::size_t> listed;
   bool is_cut = false;
   for (const format::KeyFigures& key : stats.keys) {
@@ -136,12 +137,11 @@ void PrintKeys(const format::StatsReply& stats, std::size_t most, std::ostream& 
 void PrintInFlight(const format::StatsReply& stats, std::ostream& out) {
   if (stats.in_flight.empty()) return;
   TextTable table("rlrrll");
-  table.Add({"res", "event", "tid", "age", "bucket"});
+  table.AddHeadings({"res", "event", "tid", "age", "", "where"});
   for (const format::InFlight& event : stats.in_flight) {
     table.Add({ResourceIn(stats, event.resource), std::string(event.event),
                review::ThreadText(event.tid, event.thread_name), UsText(event.age_us),
-               std::string(event.bucket.empty() ? "-" : event.bucket),
-               event.age_us > event.threshold_us ? "overdue" : ""});
+               event.age_us > event.threshold_us ? "overdue" : "", WaitText(event)});
   }
   table.Print(out << "\nIn flight\n");
 }
@@ -150,7 +150,7 @@ void PrintSlowEvents(const char* title, const format::StatsReply& stats,
                      std::span<const format::ListedSlow> events, std::ostream& out) {
   if (events.empty()) return;
   TextTable table("rlrlrrll");
-  table.Add({"ago", "id", "res", "event", "delay", "cost", "verdict", "why"});
+  table.AddHeadings({"ago", "id", "res", "event", "delay", "cost", "verdict", "why"});
   for (const format::ListedSlow& event : events.first(std::min(events.size(), kSlowEventsListed))) {
     const std::string_view run = event.run.empty() ? stats.run : event.run;
     table.Add({AgeText(event.age_us),

@@ -6,7 +6,6 @@
 #include <array>
 #include <span>
 
-#include "absl/strings/str_split.h"
 #include "cli/live/views/phrases.h"
 #include "review/render/text_table.h"
 #include "telemetry/format/quantity.h"
@@ -54,12 +53,33 @@ std::string Clipped(const std::string& text, int width, std::string_view separat
   return text.substr(0, gap == std::string::npos ? end : gap);
 }
 
+// Breaks between words where it can. The lines after the first are indented.
+void AddWrapped(std::string_view raw, Style style, int width, ScreenLines& lines) {
+  const std::string indent(width > 20 ? 4 : 0, ' ');
+  std::string text = format::Printable(raw);
+  for (std::size_t kept = 0; width > 0; kept = indent.size()) {
+    std::string line = Clipped(text, width, " ");
+    if (line.find_first_not_of(' ', kept) == line.npos) line = Clipped(text, width, "\n");
+    const std::size_t rest = text.find_first_not_of(' ', line.size());
+    lines.push_back({std::move(line), style});
+    if (rest == text.npos) return;
+    text.replace(0, rest, indent);
+  }
+}
+
 // The heading, then a line for each series.
-ScreenLines SeriesLines(const Interval& interval, int width) {
-  using review::UsText;
-  const auto shown = [width](const Column& column) { return width >= column.least_width; };
+ScreenLines SeriesLines(const format::StatsReply& stats, const Interval& interval, int width) {
+  // A quiet interval has no figures, which is not the same as unknown ones.
+  const auto us_text = [](std::optional<double> us) { return us ? review::UsText(us) : ""; };
+  const bool has_delays = std::ranges::any_of(
+      stats.events, [](const format::LiveSeries& series) { return series.delay.count > 0; });
+  const auto shown = [&](const Column& column) {
+    return width >= column.least_width &&
+           (has_delays || !std::string_view(column.heading).starts_with("delay"));
+  };
   review::TextTable table("rl" + std::string(std::ranges::count_if(kFigureColumns, shown), 'r') +
                           "l");
+  bool is_first = true;
   const auto add = [&](std::vector<std::string> cells, const std::array<std::string, 8>& figures,
                        const std::string& shares) {
     for (std::size_t i = 0; i < figures.size(); ++i) {
@@ -67,24 +87,27 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
       if (shown(column)) cells.push_back(fmt::format("{:>{}}", figures[i], column.width));
     }
     if (width >= kLeastWidthForShares) cells.push_back(shares);
-    table.Add(std::move(cells));
+    is_first ? table.AddHeadings(std::move(cells)) : table.Add(std::move(cells));
+    is_first = false;
   };
 
   const bool has_names = width >= kLeastWidthForNames;
   std::array<std::string, 8> headings;
   std::ranges::transform(kFigureColumns, headings.begin(), &Column::heading);
-  add({"res", "event"}, headings, "buckets");
+  add({ResourceIn(stats, 0).empty() ? "" : "res", "event"}, headings, "buckets");
   ScreenLines lines = {{.style = Style::kHeading}};
   for (const format::LiveSeries& series : interval.events) {
     // A resource that is off counts nothing, which is not a rate of zero.
     const bool off = series.setting.mode == "off" && series.count == 0;
     const double per_second = static_cast<double>(series.count) * 1e6 / interval.length_us;
-    add({ShortName(review::ResourceText(series.resource, has_names ? series.resource_name : ""),
+    add({ShortName(has_names || ResourceIn(stats, series.resource).empty()
+                       ? ResourceIn(stats, series.resource)
+                       : std::to_string(series.resource),
                    width),
          ShortName(series.event, width)},
-        {off ? "off" : review::NumberText(per_second), off ? "-" : format::CountText(series.slow),
-         UsText(series.delay.p50_us), UsText(series.delay.p99_us), UsText(series.delay.max_us),
-         UsText(series.cost.p50_us), UsText(series.cost.p99_us), UsText(series.cost.max_us)},
+        {off ? "off" : review::NumberText(per_second), off ? "" : format::CountText(series.slow),
+         us_text(series.delay.p50_us), us_text(series.delay.p99_us), us_text(series.delay.max_us),
+         us_text(series.cost.p50_us), us_text(series.cost.p99_us), us_text(series.cost.max_us)},
         BucketSharesText(series));
     lines.push_back({.style = series.slow > 0     ? Style::kWarning
                               : series.count == 0 ? Style::kFaint
@@ -96,8 +119,8 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
                              const std::string& shares) {
     add({has_names ? ShortName(kind, width) : "", ShortName(name, width)},
         {review::NumberText(static_cast<double>(times.count) * 1e6 / interval.length_us),
-         format::CountText(slow), "", "", "", UsText(times.p50_us), UsText(times.p99_us),
-         UsText(times.max_us)},
+         format::CountText(slow), "", "", "", us_text(times.p50_us), us_text(times.p99_us),
+         us_text(times.max_us)},
         shares);
     lines.push_back({.style = slow > 0           ? Style::kWarning
                               : times.count == 0 ? Style::kFaint
@@ -116,34 +139,32 @@ ScreenLines SeriesLines(const Interval& interval, int width) {
 // The events that are overdue now, then the latest slow ones.
 ScreenLines TroubleLines(const format::StatsReply& stats, int width) {
   review::TextTable table("rrlrll");
-  ScreenLines lines;
+  std::vector<Style> styles;
   for (const format::InFlight& event : stats.in_flight) {
     if (event.age_us <= event.threshold_us) continue;
+    const std::string wait = WaitText(event);
     table.Add({"now", ShortName(ResourceIn(stats, event.resource), width),
                ShortName(event.event, width), review::UsText(event.age_us), "RUNNING",
                fmt::format("on thread {}{}{}", review::ThreadText(event.tid, event.thread_name),
-                           event.bucket.empty() ? "" : ", in ", event.bucket)});
-    lines.push_back({.style = Style::kWarning});
+                           wait.empty() ? "" : ", ", wait)});
+    styles.push_back(Style::kWarning);
   }
   for (const format::ListedSlow& event : stats.latest) {
     table.Add({AgeText(event.age_us) + " ago", ShortName(ResourceIn(stats, event.resource), width),
                ShortName(event.event, width),
                review::UsText(event.delay_us.value_or(0) + event.cost_us),
-               std::string(format::NameOf(event.verdict)),
-               std::string(width >= kLeastWidthForShares ? event.why : "")});
-    lines.emplace_back();
+               std::string(format::NameOf(event.verdict)), std::string(event.why)});
   }
   for (const format::ListedFlow& flow : stats.latest_flows) {
     table.Add({AgeText(flow.age_us) + " ago", "", ShortName(flow.flow, width),
-               review::UsText(flow.total_us), "flow",
-               std::string(width >= kLeastWidthForShares ? flow.why : "")});
-    lines.emplace_back();
+               review::UsText(flow.total_us), "flow", std::string(flow.why)});
   }
-  const std::vector<std::string> texts = table.Lines();
-  for (std::size_t i = 0; i < lines.size(); ++i) lines[i].text = texts[i];
   const std::string verdicts = VerdictCountsText(stats);
-  lines.insert(lines.begin(),
-               {"slow records: " + (verdicts.empty() ? "none" : verdicts), Style::kHeading});
+  ScreenLines lines = {
+      {"slow records: " + (verdicts.empty() ? "none" : verdicts), Style::kHeading}};
+  const std::vector<std::string> texts = table.Lines();
+  styles.resize(texts.size(), Style::kPlain);
+  for (std::size_t i = 0; i < texts.size(); ++i) AddWrapped(texts[i], styles[i], width, lines);
   return lines;
 }
 
@@ -164,12 +185,8 @@ std::string ActivityText(const TopState& state) {
 ScreenLines FailureLines(const TopState& state, int width) {
   std::string title = absl::IsUnavailable(state.failure) ? "DOWN" : "NO ANSWER";
   if (state.stats) title += fmt::format("  last seen {} ago", AgeText(state.silent_us));
-  ScreenLines lines = {{title, Style::kAlarm}, {}};
-  for (const absl::string_view word : absl::StrSplit(state.failure.message(), ' ')) {
-    const std::string& last = lines.back().text;
-    if (!last.empty() && std::ssize(last) + std::ssize(word) > width) lines.emplace_back();
-    lines.back().text += std::string(word) + " ";
-  }
+  ScreenLines lines = {{title, Style::kAlarm}};
+  AddWrapped(std::string(state.failure.message()), Style::kPlain, width, lines);
   if (state.stats) lines.push_back({"It was " + DaemonText(*state.stats), Style::kFaint});
   return lines;
 }
@@ -184,7 +201,7 @@ ScreenLines LiveLines(TopState& state, int width, int height, std::string& foote
   }
   if (roomy) lines.emplace_back();
 
-  const ScreenLines series = SeriesLines(state.interval, width);
+  const ScreenLines series = SeriesLines(stats, state.interval, width);
   const ScreenLines trouble = TroubleLines(stats, width);
   // The series come first, but leave the slow events up to a third of the room.
   const int room = height - static_cast<int>(lines.size()) - 1;
