@@ -25,7 +25,10 @@ lint_scripts() {
   ruff format --quiet --no-cache --config config/lint/ruff.toml --diff bench
   mypy --strict --no-error-summary --cache-dir build/lint/mypy bench/servers/*.py \
     bench/servers/programs/*.py
-  NODE_PATH=build/lint/node_modules eslint --config config/lint/eslint.config.cjs bench
+  NODE_PATH=build/lint/node_modules eslint --config config/lint/eslint.config.cjs bench \
+    review/render/page/scripts tests/review/browser
   tsc --checkJs --noEmit --strict --target es2022 --module node16 --skipLibCheck \
     --typeRoots build/lint/node_modules/@types --types node bench/servers/programs/*.js
+  tsc --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable --skipLibCheck \
+    review/render/page/scripts/*.js
 }

@@ -9,26 +9,28 @@ namespace {
 
 using Samples = std::span<const format::SampledStack>;
 
-// Some of an event's stacks, and the bucket that they stand for.
+// An event's stacks, the buckets that they stand for, and its causes.
 struct Sampled {
   Samples samples;
   std::string_view running_in;
   std::string_view waiting_in;
+  std::span<const format::RankedCause> causes;
 };
 
-// Shares up to `most_us` among the stacks of one kind, and returns how much that was.
-double AddStacks(Samples samples, bool waiting, double most_us, const auto& stacks_of) {
+// Shares `times` among the stacks of one kind, and returns whether there are any.
+bool AddStacks(Samples samples, bool waiting, const StateTimes& times, const auto& stacks_of) {
   double count = 0;
   for (const format::SampledStack& stack : samples)
     count += stack.is_waiting.value_or(false) == waiting ? static_cast<double>(stack.count) : 0;
-  if (count == 0 || most_us <= 0) return 0;
+  if (count == 0 || times.total_us() <= 0) return false;
   for (const format::SampledStack& stack : samples) {
     if (stack.is_waiting.value_or(false) != waiting) continue;
     CodeTimes::Stack frames;
     for (const format::Address& frame : stack.frames) frames.push_back(Kept(frame));
-    stacks_of(waiting)[frames] += most_us * static_cast<double>(stack.count) / count;
+    stacks_of(waiting)[frames] +=
+        times.ScaledTo(times.total_us() * static_cast<double>(stack.count) / count);
   }
-  return most_us;
+  return true;
 }
 
 void AddPart(const format::ProfileRecord& event, const Sampled& sampled, std::string_view bucket,
@@ -42,14 +44,24 @@ void AddPart(const format::ProfileRecord& event, const Sampled& sampled, std::st
   const format::ThreadTimes& thread = event.thread;
   const double awake_us =
       thread.cpu_us ? *thread.cpu_us + thread.runqueue_us.value_or(0) : INFINITY;
+  StateTimes states = StatesOfBucket(event, sampled.causes, bucket, part.total_us);
   double left_us = part.total_us;
-  if (bucket == sampled.running_in)
-    left_us -= AddStacks(sampled.samples, false, std::min(left_us, awake_us), stacks_of);
-  if (bucket == sampled.waiting_in)
-    left_us -=
-        AddStacks(sampled.samples, true,
-                  std::min<double>(left_us, thread.blocked_us.value_or(INFINITY)), stacks_of);
-  if (left_us > 0) stacks_of(false)[{}] += left_us;
+  const auto move_to_stacks = [&](bool waiting, double us, const StateTimes& proportions) {
+    const StateTimes moved = proportions.ScaledTo(us, StateTimes::kOnCpu);
+    if (!AddStacks(sampled.samples, waiting, moved, stacks_of)) return;
+    left_us -= us;
+    states = states.Without(moved);
+  };
+  if (!sampled.samples.empty() && bucket == sampled.running_in) {
+    StateTimes awake(StateTimes::kOnCpu, states[StateTimes::kOnCpu]);
+    awake += {StateTimes::kRunnable, states[StateTimes::kRunnable]};
+    move_to_stacks(false, std::min(left_us, awake_us), awake);
+  }
+  if (!sampled.samples.empty() && bucket == sampled.waiting_in) {
+    move_to_stacks(true, std::min<double>(left_us, thread.blocked_us.value_or(INFINITY)),
+                   {StateTimes::kBlocked, 1});
+  }
+  if (left_us > 0) stacks_of(false)[{}] += states.ScaledTo(left_us);
 }
 
 void AddParts(const format::ProfileRecord& event, const Sampled& sampled, CodeTimes::Times& times) {
@@ -72,7 +84,8 @@ void CodeTimes::Add(const format::SlowRecord& event) {
   };
   const std::optional<format::Stacks>& stacks = event.gathered.stacks;
   AddParts(event,
-           {stacks ? Samples(stacks->samples) : Samples(), bucket_of(false), bucket_of(true)},
+           {stacks ? Samples(stacks->samples) : Samples(), bucket_of(false), bucket_of(true),
+            event.causes},
            slow_);
 }
 
@@ -86,24 +99,28 @@ void CodeTimes::AddUnfinished(const std::vector<Incident>& unfinished) {
   LineParser parser(Detail::kOfEvents);
   for (const Incident& incident : unfinished) {
     const std::optional<Record> record = parser.ParseKept(incident.head->json);
-    const auto* stuck = record ? GetIf<format::StuckRecord>(*record) : nullptr;
-    if (stuck == nullptr) continue;
-    format::ProfileRecord event{*stuck};
-
-    const format::Gathered& gathered = stuck->gathered;
-    const format::BucketTime part{
-        .total_us = incident.lasted_us,
-        .caller = gathered.wait && stuck->bucket.empty() && !gathered.stacks
-                      ? gathered.wait->address
-                      : std::nullopt};
-    // Only the stacks of what it was last seen doing.
-    const bool was_asleep = gathered.wait && gathered.wait->state != "running";
-    if (was_asleep) event.thread.cpu_us = 0;
-    AddPart(event,
-            {gathered.stacks ? Samples(gathered.stacks->samples) : Samples(), stuck->bucket,
-             stuck->bucket},
-            stuck->bucket, part, rest_);
+    if (const auto* stuck = record ? GetIf<format::StuckRecord>(*record) : nullptr)
+      AddUnfinished(*stuck, incident.lasted_us);
   }
+}
+
+void CodeTimes::AddUnfinished(const format::StuckRecord& stuck, double lasted_us) {
+  format::ProfileRecord event{stuck};
+  event.cost_us = lasted_us;
+
+  const format::Gathered& gathered = stuck.gathered;
+  const format::BucketTime part{.total_us = lasted_us,
+                                .caller = gathered.wait && stuck.bucket.empty() && !gathered.stacks
+                                              ? gathered.wait->address
+                                              : std::nullopt};
+  // Only the stacks of what it was last seen doing.
+  const bool was_asleep = gathered.wait && gathered.wait->state != "running";
+  if (was_asleep) event.thread.cpu_us = 0;
+  if (gathered.wait) event.verdict = was_asleep ? format::Verdict::kBlocked : format::Verdict::kCpu;
+  AddPart(
+      event,
+      {gathered.stacks ? Samples(gathered.stacks->samples) : Samples(), stuck.bucket, stuck.bucket},
+      stuck.bucket, part, rest_);
 }
 
 void CodeTimes::Merge(const CodeTimes& other) {

@@ -14,6 +14,7 @@
 
 #include "review/analyse/incidents.h"
 #include "review/analyse/sums.h"
+#include "review/analyse/thread_states.h"
 
 namespace dwell::review {
 
@@ -35,7 +36,7 @@ class CodeTimes {
   using Site = std::tuple<std::string, std::string, std::string, std::int64_t, std::string,
                           CodeAddress, bool>;
   using Stack = std::vector<CodeAddress>;  // Innermost first. Empty for the site's own time.
-  using Times = Table<Site, Table<Stack, ExactSum>>;
+  using Times = Table<Site, Table<Stack, StateTimes>>;
 
   void Add(const format::SlowRecord& event);
   void Add(const format::ProfileRecord& event);
@@ -43,6 +44,7 @@ class CodeTimes {
 
   // An event that never ended counts for as long as it was seen to run, where it was last seen.
   void AddUnfinished(const std::vector<Incident>& unfinished);
+  void AddUnfinished(const format::StuckRecord& stuck, double lasted_us);
 
   Times Total() const;
 

@@ -1,57 +1,26 @@
-// Latency over time, on a grid that coarsens as the logs' time span grows.
+// The latency of events over time.
 
 #ifndef DWELL_REVIEW_ANALYSE_HEAT_MAP_H_
 #define DWELL_REVIEW_ANALYSE_HEAT_MAP_H_
 
-#include <cstdint>
-#include <map>
-
+#include "review/analyse/time_slices.h"
 #include "review/read/records.h"
 
 namespace dwell::review {
-
-class TimeGrid {
- public:
-  static constexpr std::int64_t kMaxColumns = 400;
-  static constexpr int kRowsPerDoubling = 2;
-
-  // Row r holds latencies from RowStartUs(r) up to RowStartUs(r + 1).
-  static int RowOf(double us);
-  static double RowStartUs(int row);
-
-  struct Column {
-    Column& operator+=(const Column& other);
-
-    // The times that its values cover. A summary's interval can be wider than a column.
-    std::int64_t from_us = INT64_MAX;
-    std::int64_t to_us = INT64_MIN;
-    std::map<int, std::uint64_t> rows;
-  };
-
-  void Add(const Column& column);
-  void Merge(const TimeGrid& other);
-
-  const std::map<std::int64_t, Column>& columns() const { return columns_; }
-  std::int64_t column_us() const { return std::int64_t{1} << shift_; }
-
- private:
-  void Coarsen(int shift);
-  void Fit();
-
-  int shift_ = 10;
-  std::map<std::int64_t, Column> columns_;  // By the middle of their times, shifted.
-};
 
 struct HeatMap {
   void Add(const format::SummaryRecord& summary);
   void Add(const format::SlowRecord& event);
   void Merge(const HeatMap& other);
 
-  // All events, from summaries.
-  TimeGrid delay;
-  TimeGrid cost;
-  // Slow records at their own times, by delay plus cost, for each verdict.
-  std::map<format::Verdict, TimeGrid> slow;
+  // The delay and the cost of all events, from summaries. The less that a table tells apart, the
+  // shorter its steps are.
+  TimeSlices overall{800};
+  TimeSlices by_host{2400};
+  TimeSlices by_series{4000};  // By host too, and with the buckets.
+
+  // Slow records at their own times, by delay plus cost, for each event type and verdict.
+  TimeSlices slow{4000};
 };
 
 }  // namespace dwell::review

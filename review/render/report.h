@@ -9,9 +9,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "review/analyse/heat_map.h"
 #include "review/analyse/report.h"
-#include "review/symbols/hotspots.h"
 
 namespace dwell::review {
 
@@ -28,10 +26,6 @@ std::string_view FateText(Fate fate);
 void RenderText(const Report& report, std::size_t top, std::ostream& out);
 nlohmann::ordered_json ReportJson(const Report& report, std::size_t top);
 void RenderJson(const Report& report, std::size_t top, std::ostream& out);
-
-// One self-contained page, with all of the report's incidents.
-void RenderHtml(const Report& report, const HeatMap& heat, const Hotspots& hotspots,
-                Symbolizer& symbolizer, std::ostream& out);
 
 }  // namespace dwell::review
 

@@ -13,10 +13,11 @@ using Places = std::map<std::tuple<std::string, std::int64_t, std::string>, Hots
 
 // A site and a sample may spell one line's function differently, so a line is known by its file
 // alone.
-void Credit(Places& places, const SourceFrame& place, double us, bool sampled) {
+void Credit(Places& places, const SourceFrame& place, const StateTimes& states, bool sampled) {
   Hotspot& spot = places[{place.file, place.line, place.line > 0 ? "" : place.function}];
   if (place.function.size() >= spot.place.function.size()) spot.place = place;
-  (sampled ? spot.sampled_us : spot.site_us) += us;
+  (sampled ? spot.sampled_us : spot.site_us) += states.total_us();
+  spot.states += states;
 }
 
 std::vector<Hotspot> HottestFirst(const Places& places) {
@@ -38,7 +39,7 @@ Hotspots Hotspots::From(const CodeTimes& times, Symbolizer& symbolizer) {
   for (const auto& [site, stacks] : times.Total()) {
     const auto& [event, bucket, file, line, function, caller, is_waiting] = site;
     const std::uint64_t offset = std::get<2>(caller);
-    std::string label = bucket.empty() ? "(no bucket)" : bucket;
+    std::string label = bucket.empty() ? std::string(kNoBucket) : bucket;
     SourceFrame site_frame =
         offset != 0 ? symbolizer.Caller(caller) : SourceFrame{function, file, line};
     if (site_frame.function.empty()) site_frame.function = fmt::format("{} in {}", label, event);
@@ -48,8 +49,8 @@ Hotspots Hotspots::From(const CodeTimes& times, Symbolizer& symbolizer) {
       label += fmt::format(" ({})", site_frame.function);
     }
 
-    for (const auto& [stack, sum] : stacks) {
-      const double us = sum.value();
+    for (const auto& [stack, states] : stacks) {
+      const double us = states.total_us();
       std::vector<SourceFrame> frames = symbolizer.Resolve(stack);
       std::vector<std::string> path = {event, label};
       const SourceFrame* const own = frames.empty() ? nullptr : &OwnFrame(frames);
@@ -59,18 +60,19 @@ Hotspots Hotspots::From(const CodeTimes& times, Symbolizer& symbolizer) {
           path.push_back(frame->function);
       }
       result.stacks[path] += us;
+      result.stack_states[path] += states;
       result.total_us += us;
 
       // A wait counts for the host's line that led to it, and not for libc's.
       if (frames.empty() || (is_waiting && (offset != 0 || !file.empty()))) {
-        Credit(lines, site_frame, us, false);
-        Credit(functions, {site_frame.function, site_frame.file}, us, false);
+        Credit(lines, site_frame, states, false);
+        Credit(functions, {site_frame.function, site_frame.file}, states, false);
         continue;
       }
       const SourceFrame& innermost = is_waiting ? OwnFrame(frames) : frames[0];
-      Credit(lines, OwnFrame(frames), us, true);
-      Credit(functions, {innermost.function, innermost.file}, us, true);
-      if (!is_waiting) Credit(modules, {frames[0].module}, us, true);
+      Credit(lines, OwnFrame(frames), states, true);
+      Credit(functions, {innermost.function, innermost.file}, states, true);
+      if (!is_waiting) Credit(modules, {frames[0].module}, states, true);
     }
   }
   result.lines = HottestFirst(lines);

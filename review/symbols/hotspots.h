@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "review/analyse/code_times.h"
@@ -13,10 +14,14 @@
 
 namespace dwell::review {
 
+// What stands for the bucket of time that was in none.
+inline constexpr std::string_view kNoBucket = "(no bucket)";
+
 struct Hotspot {
   SourceFrame place;      // By function, it has no line.
   double sampled_us = 0;  // From stacks.
   double site_us = 0;     // From the bucket at this line, where no stack says more.
+  StateTimes states;
 
   double total_us() const { return sampled_us + site_us; }
 };
@@ -33,6 +38,7 @@ struct Hotspots {
       modules;  // Of running stacks alone, by their innermost frame. Hottest first.
   // Each stack is the event type, the bucket, then any sampled frames from the root.
   std::map<std::vector<std::string>, double> stacks;
+  std::map<std::vector<std::string>, StateTimes> stack_states;  // Of the same stacks.
 };
 
 }  // namespace dwell::review

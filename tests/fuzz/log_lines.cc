@@ -15,6 +15,7 @@
 #include "review/render/flow_text.h"
 #include "review/render/hotspots_text.h"
 #include "review/render/otlp_spans.h"
+#include "review/render/page/report_html.h"
 #include "review/render/report.h"
 #include "tests/fuzz/targets.h"
 
@@ -46,7 +47,7 @@ void LogLines(const std::string& text) {
   using namespace review;
   static LineParser parser(Detail::kOfAll);
 
-  HeatMap heat;
+  PageTables tables_of_page;
   CodeTimes code;
   Tracks tracks(5);
   Lookup lookup;
@@ -54,8 +55,8 @@ void LogLines(const std::string& text) {
   EveryRecord spans;
   // Without slashes, no input has the symbolizer open a real file.
   const Report report = Report::Of({}, 5, [&](auto&... tables) {
-    Fold(absl::StrReplaceAll(text, {{"/", "|"}}), parser, tables..., heat, code, tracks, lookup,
-         groups, spans);
+    Fold(absl::StrReplaceAll(text, {{"/", "|"}}), parser, tables..., tables_of_page, code, tracks,
+         lookup, groups, spans);
     return ReadOutcome();
   });
   Symbolizer symbolizer({});
@@ -89,7 +90,7 @@ void LogLines(const std::string& text) {
   Require(nlohmann::json::accept(request), "the spans are JSON", request);
 
   std::ostringstream page;
-  RenderHtml(report, heat, hotspots, symbolizer, page);
+  RenderHtml(report, tables_of_page, {}, symbolizer, page);
   Require(page.str().find("<injected") == std::string::npos, "input stays text on a page",
           page.str());
 }

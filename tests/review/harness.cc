@@ -1,7 +1,5 @@
 #include "tests/review/harness.h"
 
-#include <unistd.h>
-
 #include <sstream>
 
 namespace dwell::review {
@@ -21,26 +19,6 @@ void Simulate(const std::string& log, const std::string& settings, const std::st
   Out("dwell-sim \"$SRC/config/workloads/demo.toml\" --virtual-clock --settings settings.toml "
       "--log " +
       log + " " + flags);
-}
-
-json Browse(const std::string& page, const std::string& script) {
-  const std::string scripts = DWELL_SOURCE_DIR "/tests/review/browser/";
-  std::string html = ReadText(page);
-  html.insert(html.find("<body>"), "<script>" + ReadText(scripts + "watch.js") + "</script>");
-  WriteText("driven.html", html + "<script>" + ReadText(scripts + script) + "</script>");
-  const Finished ran =
-      Sh(std::string("HOME=$PWD timeout 100 chromium --headless --disable-gpu --disable-quic "
-                     "--no-first-run --disable-background-networking --disable-component-update "
-                     "--disable-sync --user-data-dir=profile --enable-logging=stderr --dump-dom ") +
-         (geteuid() == 0 ? "--no-sandbox " : "") + "\"file://$PWD/driven.html\"");
-  EXPECT_THAT(ran.err, Not(HasSubstr(":CONSOLE")));
-  const std::string opening = R"(<script id="found" type="application/json">)";
-  const std::size_t at = ran.out.find(opening);
-  if (at == std::string::npos) throw std::runtime_error("the script did not end: " + ran.err);
-  const std::size_t begin = at + opening.size();
-  json found = json::parse(ran.out.substr(begin, ran.out.find('<', begin) - begin));
-  EXPECT_THAT(found["errors"], IsEmpty());
-  return found;
 }
 
 json SlowRecord(int seq, double cost_us, const std::string& changes) {

@@ -19,9 +19,6 @@ void WriteLog(const std::string& name, const std::vector<json>& records);
 void Simulate(const std::string& log, const std::string& settings = "",
               const std::string& flags = "");
 
-// Opens a page in Chromium, runs a script from tests/review/browser/, and returns what it found.
-json Browse(const std::string& page, const std::string& script);
-
 // A plain record, with `changes` merged into it.
 json SlowRecord(int seq, double cost_us, const std::string& changes = "{}");
 

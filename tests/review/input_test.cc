@@ -85,7 +85,7 @@ TEST_F(LogForms, InAnyOrderOnAnyNumberOfThreads) {
   ExpectCleanAfter("tac");
   for (const std::string command :
        {"report --json", "report --html -", "hotspots --csv", "timeline -o -", "show"}) {
-    EXPECT_TRUE(Out("dwell " + command + " a.jsonl --threads 1") ==
+    EXPECT_TRUE(Out("dwell " + command + " - --threads 1 <a.jsonl") ==
                 Out("tac a.jsonl | dwell " + command + " - --threads 7"))
         << command;
   }

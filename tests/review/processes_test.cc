@@ -1,5 +1,6 @@
 // What `dwell run` adds to a log: how processes ended, and what it could not see.
 
+#include "tests/review/browser/browser.h"
 #include "tests/review/harness.h"
 
 namespace dwell::review {
@@ -63,9 +64,9 @@ TEST_F(ServiceLog, TheTextListsFailuresFirst) {
 TEST_F(ServiceLog, ThePageListsThemToo) {
   if (!IsInstalled("chromium")) GTEST_SKIP() << "chromium is not on the PATH";
   Out("dwell report a.jsonl --html page.html");
-  const json rows = Browse("page.html", "list_processes.js")["rows"];
+  const std::vector<Words> rows = Browser("page.html").Rows("#processes");
   ASSERT_EQ(rows.size(), 5u);
-  EXPECT_EQ(rows[0], json({"812", "broker", "2026-01-05 09:14:07.000", "mq1", kCrash, ""}));
+  EXPECT_THAT(rows[0], ElementsAre("812", "broker", "2026-01-05 09:14:07.000", "mq1", kCrash, ""));
 }
 
 TEST_F(ServiceLog, ShowSaysWhatIsMissingAndWhatTheCountersCover) {

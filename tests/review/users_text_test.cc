@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "dwell/dwell.h"
+#include "tests/review/browser/browser.h"
 #include "tests/review/harness.h"
 
 namespace dwell::review {
@@ -73,9 +74,10 @@ TEST_F(UsersText, CsvHasNoFormulaAndFoldedStacksNoExtraFrame) {
 TEST_F(UsersText, ThePageShowsItAndRunsNothing) {
   if (!IsInstalled("chromium")) GTEST_SKIP() << "chromium is not on the PATH";
   Out("dwell report a.jsonl --html page.html");
-  json found = Browse("page.html", "use_page.js");
-  EXPECT_EQ(found["injected"], false);
-  EXPECT_THAT(found["breakdown"].get<std::string>(),
+  Browser browser("page.html");
+  browser.Click(".incident > summary");
+  EXPECT_EQ(browser.Eval("'injected' in window || document.images.length > 0"), false);
+  EXPECT_THAT(browser.Text(".breakdown"),
               AllOf(HasSubstr(kMarkup), HasSubstr("=1+1"), HasSubstr("caf\uFFFD <!--<script>")));
 }
 

@@ -1,0 +1,16 @@
+// The incidents, each with what it opens into.
+
+#ifndef DWELL_REVIEW_RENDER_PAGE_INCIDENT_DATA_H_
+#define DWELL_REVIEW_RENDER_PAGE_INCIDENT_DATA_H_
+
+#include "review/render/page/page_writer.h"
+#include "review/symbols/symbolizer.h"
+
+namespace dwell::review {
+
+// Writes `incidents`.
+void WriteIncidents(const Report& report, Symbolizer& symbolizer, PageWriter& page);
+
+}  // namespace dwell::review
+
+#endif  // DWELL_REVIEW_RENDER_PAGE_INCIDENT_DATA_H_

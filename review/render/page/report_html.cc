@@ -1,0 +1,74 @@
+#include "review/render/page/report_html.h"
+
+#include "absl/strings/str_replace.h"
+#include "page_text.h"
+#include "review/render/page/code_data.h"
+#include "review/render/page/figure_data.h"
+#include "review/render/page/flow_data.h"
+#include "review/render/page/incident_data.h"
+#include "review/render/page/page_writer.h"
+#include "review/render/process_rows.h"
+#include "review/render/report.h"
+
+namespace dwell::review {
+namespace {
+
+constexpr std::size_t kProcessesOnPage = 200;
+
+void WriteSource(const PageSource& source, PageWriter& page) {
+  page.Texts("logs", source.logs);
+  page.Texts("binaries", source.binaries);
+  page.NamesAndValues("filters", source.filters);
+}
+
+void WriteTotals(const Report& report, PageWriter& page) {
+  const Overview& overview = report.overview;
+  page.Texts("findings", Findings(report));
+  page.Field("origin", page.origin_us());
+  page.Field("length", overview.first_time_us <= overview.last_time_us
+                           ? page.Time(overview.last_time_us)
+                           : 0);
+  page.Field("events", overview.summaries > 0 ? std::optional(report.all_events()) : std::nullopt);
+  page.Field("slow", report.slow_events()).Field("records", overview.slow_records);
+  page.Field("recordsAreFiltered", report.events_chosen());
+  page.Field("incidentsAreCut", report.incidents.size() >= kIncidentsOnPage);
+  page.Field("isOutside", overview.is_from_outside);
+}
+
+void WriteProcesses(const Processes& processes, PageWriter& page) {
+  const std::vector<ProcessRow> rows = ProcessRows(processes, kProcessesOnPage);
+  page.LeaveOut(processes.exits.size() + processes.unmeasured.size() - rows.size(), "processes");
+  page.List("processes", rows, [&](const ProcessRow& row) {
+    page.Field("pid", row.process->pid).Field("time", page.Time(row.process->time_us));
+    page.Text("program", row.process->program);
+    page.Text("host", row.process->host);
+    page.Text("outcome", row.outcome);
+    page.Text("why", row.why);
+  });
+}
+
+}  // namespace
+
+void RenderHtml(const Report& report, const PageTables& tables, const PageSource& source,
+                Symbolizer& symbolizer, std::ostream& out) {
+  CodeTimes code = tables.code;
+  if (report.filter.verdicts.empty()) code.AddUnfinished(report.unfinished);
+
+  std::string data;
+  PageWriter page(report, data);
+  page.Object([&] {
+    WriteSource(source, page);
+    WriteTotals(report, page);
+    WriteFigures(report, tables, page);
+    WriteIncidents(report, symbolizer, page);
+    WriteSlowFlows(report, tables.flows, page);
+    WriteProcesses(report.overview.processes, page);
+    WriteCode(code, symbolizer, page);
+    page.Texts("warnings", symbolizer.warnings());
+    page.WriteShared();
+  });
+  // With no "<", nothing in the data can end its element or open a comment.
+  out << kPageBeforeData << absl::StrReplaceAll(data, {{"<", "\\u003c"}}) << kPageAfterData;
+}
+
+}  // namespace dwell::review

@@ -1,0 +1,13 @@
+// How the processes under `dwell run` ended, and which were not measured.
+
+/** @returns {Child} */
+function drawProcesses() {
+  if (data.processes.length === 0) return null;
+  const rows = data.processes.filter(({host, time}) => selected.hasHost(host) && selected.touches({from: time, to: time}));
+  return [
+    sectionTitle('Processes, failures first'),
+    table([['pid', 'number'], ['program', 'name'], ['time (UTC)'], ['host', 'name'], ['outcome', 'text'], ['why', 'text']],
+      rows.map(({pid, program, time, host, outcome, why}) => [String(pid), program, timeText(time), host, outcome, why])),
+    rows.length === 0 && note('None ended in the selection.'),
+  ];
+}
