@@ -7,9 +7,6 @@
 namespace dwell::review {
 namespace {
 
-// A step of over a century.
-constexpr int kLargestShift = 52;
-
 int RowOf(double us) {
   return static_cast<int>(std::log2(std::clamp(us / Slice::kLowestUs, 1.0, 1e20)) *
                           Slice::kRowsPerDoubling);

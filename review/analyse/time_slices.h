@@ -67,6 +67,9 @@ class TimeSlices {
   using Steps = Table<std::int64_t, Slice>;
   using ByHost = ByName<Steps>;
 
+  // A step of 2^52 us, over a century, holds all the time of any log.
+  static constexpr int kLargestShift = 52;
+
   // There are more than `most_slices` only if one step holds all the time.
   explicit TimeSlices(std::size_t most_slices) : most_slices_(most_slices) {}
 

@@ -22,7 +22,8 @@ target_sources(dwell_review PRIVATE
   ../../analyse/key_types.cc
   ../../analyse/part_slices.cc
   ../../analyse/thread_states.cc
-  ../../analyse/time_slices.cc)
+  ../../analyse/time_slices.cc
+  ../../analyse/worst_of_each_kind.cc)
 target_sources(dwell_render PRIVATE
   code_data.cc
   evidence_data.cc

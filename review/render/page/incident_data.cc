@@ -183,9 +183,10 @@ class IncidentWriter {
 
 }  // namespace
 
-void WriteIncidents(const Report& report, Symbolizer& symbolizer, PageWriter& page) {
+void WriteIncidents(const std::vector<Incident>& incidents, Symbolizer& symbolizer,
+                    PageWriter& page) {
   IncidentWriter writer(symbolizer, page);
-  page.List("incidents", report.incidents, [&](const Incident& each) { writer.Write(each); });
+  page.List("incidents", incidents, [&](const Incident& each) { writer.Write(each); });
 }
 
 }  // namespace dwell::review

@@ -3,13 +3,16 @@
 #ifndef DWELL_REVIEW_RENDER_PAGE_INCIDENT_DATA_H_
 #define DWELL_REVIEW_RENDER_PAGE_INCIDENT_DATA_H_
 
+#include <vector>
+
 #include "review/render/page/page_writer.h"
 #include "review/symbols/symbolizer.h"
 
 namespace dwell::review {
 
 // Writes `incidents`.
-void WriteIncidents(const Report& report, Symbolizer& symbolizer, PageWriter& page);
+void WriteIncidents(const std::vector<Incident>& incidents, Symbolizer& symbolizer,
+                    PageWriter& page);
 
 }  // namespace dwell::review
 

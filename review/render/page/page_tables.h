@@ -10,6 +10,7 @@
 #include "review/analyse/part_slices.h"
 #include "review/analyse/pipeline.h"
 #include "review/analyse/slowest_flows.h"
+#include "review/analyse/worst_of_each_kind.h"
 
 namespace dwell::review {
 
@@ -17,7 +18,7 @@ struct PageTables {
   template <typename Kind>
   void Add(const Kind& record) {
     const auto add = [&record](auto&... tables) { (AddIfWanted(tables, record, true), ...); };
-    add(heat, hosts, parts, keys, flows, code);
+    add(heat, hosts, parts, keys, flows, kinds, code);
   }
 
   void Merge(const PageTables& other) {
@@ -26,6 +27,7 @@ struct PageTables {
     parts.Merge(other.parts);
     keys.Merge(other.keys);
     flows.Merge(other.flows);
+    kinds.Merge(other.kinds);
     code.Merge(other.code);
   }
 
@@ -34,6 +36,7 @@ struct PageTables {
   PartSlices parts;
   KeyTypes keys;
   SlowestFlows flows;
+  WorstOfEachKind kinds;
   CodeTimes code;
 };
 

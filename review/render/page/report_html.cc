@@ -1,5 +1,7 @@
 #include "review/render/page/report_html.h"
 
+#include <set>
+
 #include "absl/strings/str_replace.h"
 #include "page_text.h"
 #include "review/render/page/code_data.h"
@@ -14,6 +16,21 @@ namespace dwell::review {
 namespace {
 
 constexpr std::size_t kProcessesOnPage = 200;
+
+bool IsCut(const Report& report) { return report.incidents.size() >= kIncidentsOnPage; }
+
+std::vector<Incident> IncidentsOnPage(const Report& report, const WorstOfEachKind& kinds) {
+  std::vector<Incident> incidents = report.incidents;
+  if (!IsCut(report)) return incidents;
+  std::set<EventId> ids;
+  for (const Incident& incident : incidents) ids.insert(incident.head->id);
+  for (Incident& lesser : kinds.WorstFirst()) {
+    // A longer one that is not listed is part of one that is.
+    if (lesser.lasted_us <= report.incidents.back().lasted_us && !ids.contains(lesser.head->id))
+      incidents.push_back(std::move(lesser));
+  }
+  return incidents;
+}
 
 void WriteSource(const PageSource& source, PageWriter& page) {
   page.Texts("logs", source.logs);
@@ -31,7 +48,8 @@ void WriteTotals(const Report& report, PageWriter& page) {
   page.Field("events", overview.summaries > 0 ? std::optional(report.all_events()) : std::nullopt);
   page.Field("slow", report.slow_events()).Field("records", overview.slow_records);
   page.Field("recordsAreFiltered", report.events_chosen());
-  page.Field("incidentsAreCut", report.incidents.size() >= kIncidentsOnPage);
+  page.Field("incidentsCutAt",
+             IsCut(report) ? std::optional(report.incidents.size()) : std::nullopt);
   page.Field("isOutside", overview.is_from_outside);
 }
 
@@ -60,7 +78,7 @@ void RenderHtml(const Report& report, const PageTables& tables, const PageSource
     WriteSource(source, page);
     WriteTotals(report, page);
     WriteFigures(report, tables, page);
-    WriteIncidents(report, symbolizer, page);
+    WriteIncidents(IncidentsOnPage(report, tables.kinds), symbolizer, page);
     WriteSlowFlows(report, tables.flows, page);
     WriteProcesses(report.overview.processes, page);
     WriteCode(code, symbolizer, page);

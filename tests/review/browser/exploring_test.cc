@@ -183,8 +183,8 @@ TEST_F(PageInBrowser, AnyTwoOfSixteenCurvesAreDrawnAndLabelled) {
     records.back()["event"] = "type" + std::to_string(type);
   }
   Browser browser(PageOf(records));
-  browser.Click("#latency td > *", "type10");
-  browser.Click("#latency td > *", "type11");
+  browser.Click("#latency td", "type10");
+  browser.Click("#latency td", "type11");
   EXPECT_THAT(browser.Texts("#latency polyline title"), ElementsAre("type10", "type11"));
   browser.Reload();
   EXPECT_THAT(browser.Texts("#latency .legend > span"), ElementsAre("type10", "type11"));

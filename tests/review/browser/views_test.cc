@@ -84,7 +84,7 @@ TEST_F(PageInBrowser, StaysSmallAtAHundredThousandSlowEvents) {
   Out(R"(awk 'BEGIN { for (i = 0; i < 100000; i++) { us = 20001 + i * 7919 % 900000; printf "{\
 \"v\":1,\"kind\":\"slow\",\"time\":\"2026-01-05T%02d:%02d:%02dZ\",\"host\":\"mq%d\",\"run\":\"%d\",\
 \"seq\":%d,\"event\":\"enqueue\",\"cost_us\":%d,\"other_us\":%d,\"verdict\":\"%s\"}\n",\
-i / 10800, i / 180 % 60, i / 3 % 60, i % 5, i % 5, i + 1, us, us, i % 3 ? "cpu" : "blocked" } }' >a.jsonl)");
+i / 10800, i / 180 % 60, i / 3 % 60, i % 5, i % 5, i + 1, us, us, us < 30000 ? "preempted" : "cpu" } }' >a.jsonl)");
   EXPECT_THAT(Out("dwell report a.jsonl --html page.html"), HasSubstr("100,000 events were slow"));
   EXPECT_LT(ReadText("page.html").size(), 2'000'000u);
   Browser browser("page.html");
@@ -94,6 +94,9 @@ i / 10800, i / 180 % 60, i / 3 % 60, i % 5, i % 5, i + 1, us, us, i % 3 ? "cpu" 
   EXPECT_THAT(browser.Text("#tiles"), HasSubstr("20,000 slow records"));
   EXPECT_THAT(browser.Text("#incidents"), HasSubstr("--host mq3 --html"));
   EXPECT_LT(browser.Eval("every('*').length"), 2'000);
+  // None of these is among the worst.
+  browser.Search("mq3 preempted 02:00-04:00");
+  EXPECT_THAT(browser.Texts(".incident"), Not(IsEmpty()));
 }
 
 }  // namespace

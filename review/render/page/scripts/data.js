@@ -165,7 +165,7 @@
  * @property {(NamedMeasure & {parts: NamedMeasure[]})[]} flowTypes
  * @property {{name: string, ofEvents: KeyRow[], ofFlows: KeyRow[]}[]} keyTypes
  * @property {Incident[]} incidents Hangs first, and then the worst.
- * @property {boolean} incidentsAreCut The logs may have lesser ones.
+ * @property {?number} incidentsCutAt Past so many, there is only the worst of each kind.
  * @property {Flow[]} flows The slowest first.
  * @property {{pid: number, program: string, time: number, host: string, outcome: string,
  *   why: string}[]} processes

@@ -3,7 +3,7 @@
 /** @returns {Child} */
 function drawHosts() {
   if (data.hosts.length < 2) return null;
-  const rows = data.hosts.map(host => {
+  const rows = [...data.hosts].sort((a, b) => HOSTS.indexOf(a.name) - HOSTS.indexOf(b.name)).map(host => {
     /** @type {(quantity: Quantity) => ?Figures} */
     const figures = quantity => {
       if (host.cost.count === 0) return null;

@@ -28,10 +28,15 @@ function incidentHeading(incident) {
       incident.path.includes(' < ') && html('span', {class: 'path code'}, incident.path)]);
 }
 
+/** @type {() => string} */
+const heldIncidentsText = () => `the worst ${plural(data.incidentsCutAt ?? 0, 'incident')}, ` +
+  'and the worst of each host, event type and verdict at intervals';
+
 /** @returns {Child} */
 function drawIncidents() {
   const matching = selected.incidents.length;
   const held = plural(data.incidents.length, 'incident');
+  const isCut = data.incidentsCutAt !== null;
   const isMissing = state.incident && !incidentsById.has(state.incident);
   return [
     sectionTitle(data.incidents[0]?.isHang ? 'Incidents, hangs first' : 'Incidents, worst first'),
@@ -42,8 +47,8 @@ function drawIncidents() {
     }),
     data.incidents.length === 0 ? note('No slow event has a record.') : note(
       !selected.isAll && `${matching === 0 ? 'None' : countText(matching)} of the page's ${held} ${matching > 1 ? 'are' : 'is'} in the selection. `,
-      data.incidentsAreCut && `The page holds only the worst ${held}, from ${plural(data.records, 'slow record')}. `,
-      data.incidentsAreCut && !selected.isAll && 'This writes a page of the worst in the selection:'),
-    data.incidentsAreCut && !selected.isAll && narrowingCommand(),
+      isCut && `Of ${plural(data.records, 'slow record')}, the page holds ${heldIncidentsText()}. `,
+      isCut && !selected.isAll && 'This writes a page of the worst in the selection:'),
+    isCut && !selected.isAll && narrowingCommand(),
   ];
 }

@@ -3,7 +3,7 @@
 /** @returns {Child} */
 function drawLeftOut() {
   const items = data.leftOut.map(({count, what}) => `${countText(count)} ${what}`);
-  if (data.incidentsAreCut) items.unshift(`All but the worst ${plural(data.incidents.length, 'incident')}`);
+  if (data.incidentsCutAt !== null) items.unshift(`All but ${heldIncidentsText()}`);
   if (items.length === 0 && selected.isAll) return null;
   return [
     sectionTitle(items.length > 0 ? 'Left out of this page' : 'A page of the selection'),

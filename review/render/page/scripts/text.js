@@ -37,8 +37,9 @@ function stretchText({from, to}) {
  */
 function usText(us) {
   if (us === null) return null;
-  const [value, unit] = us >= 999500 ? [us / 1e6, 's'] : us >= 999.5 ? [us / 1e3, 'ms'] : [us, 'us'];
-  return `${value.toFixed(value >= 99.95 && unit === 'us' ? 0 : value >= 9.995 ? 1 : 2)}\u00a0${unit}`;
+  const [value, unit] = us >= 999950 ? [us / 1e6, 's'] : us >= 999.5 ? [us / 1e3, 'ms'] : [us, 'us'];
+  const decimals = unit === 's' ? (value < 99.995 ? 2 : 0) : value < 9.995 ? 2 : value < 99.95 || unit === 'ms' ? 1 : 0;
+  return `${value.toFixed(decimals)}\u00a0${unit}`;
 }
 
 /** @type {(us: number) => string} For an axis: "10 ms", and not "10.0 ms". */
