@@ -5,8 +5,8 @@ set(page_body body.html)
 set(page_script
   data.js dom.js text.js tables.js state.js search.js selection.js figures.js commands.js
   chart.js toolbar.js summary.js heat_cells.js heat_map.js hosts.js lanes.js waterfall.js
-  evidence.js breakdown.js row_list.js incidents.js flows.js processes.js percentiles.js
-  keys.js spans.js counters.js flame.js left_out.js main.js)
+  evidence.js breakdown.js row_list.js incidents.js deaths.js flows.js processes.js
+  percentiles.js keys.js spans.js counters.js flame.js left_out.js main.js)
 list(TRANSFORM page_script PREPEND scripts/)
 foreach(part style body script)
   set(${part} "")
@@ -20,6 +20,7 @@ configure_file(page_text.h.in page_text.h @ONLY)
 
 target_sources(dwell_review PRIVATE
   ../../analyse/key_types.cc
+  ../../analyse/lanes.cc
   ../../analyse/part_slices.cc
   ../../analyse/thread_states.cc
   ../../analyse/time_slices.cc
@@ -32,5 +33,6 @@ target_sources(dwell_render PRIVATE
   incident_data.cc
   lane_data.cc
   page_writer.cc
+  process_data.cc
   report_html.cc)
 target_include_directories(dwell_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -6,7 +6,6 @@
 #include "review/render/event_parts.h"
 #include "review/render/page/code_data.h"
 #include "review/render/page/evidence_data.h"
-#include "review/render/page/lane_data.h"
 #include "review/render/report.h"
 #include "review/render/text_table.h"
 
@@ -14,7 +13,7 @@ namespace dwell::review {
 namespace {
 
 // The worst come first, so it is the least that go without their details.
-constexpr std::size_t kIncidentBytesOnPage = 5 << 20;
+constexpr std::size_t kIncidentBytesOnPage = 7 << 20;
 
 // What else belongs to the incident, as phrases.
 std::vector<std::string> EffectsOf(const Incident& incident) {
@@ -98,8 +97,11 @@ PageWriter::Facts WhereOf(const format::EventOrigin& event) {
 
 class IncidentWriter {
  public:
-  IncidentWriter(Symbolizer& symbolizer, PageWriter& page)
-      : symbolizer_(symbolizer), page_(page), full_(page.size() + kIncidentBytesOnPage) {}
+  IncidentWriter(Symbolizer& symbolizer, LaneWriter& lanes, PageWriter& page)
+      : symbolizer_(symbolizer),
+        lanes_(lanes),
+        page_(page),
+        full_(page.size() + kIncidentBytesOnPage) {}
 
   void Write(const Incident& incident) {
     const KeptEvent& head = *incident.head;
@@ -159,7 +161,7 @@ class IncidentWriter {
     CodeTimes times;
     times.Add(event);
     WriteCode(times, symbolizer_, page_);
-    WriteLanes(event, page_);
+    lanes_.Write(event);
   }
 
   void Unended(const format::StuckRecord& event, double lasted_us) {
@@ -172,10 +174,11 @@ class IncidentWriter {
     CodeTimes times;
     times.AddUnfinished(event, lasted_us);
     WriteCode(times, symbolizer_, page_);
-    page_.Field("lanes", std::nullopt);
+    lanes_.Write(event, lasted_us);
   }
 
   Symbolizer& symbolizer_;
+  LaneWriter& lanes_;
   PageWriter& page_;
   const std::size_t full_;
   LineParser parser_{Detail::kOfEvents};
@@ -184,8 +187,8 @@ class IncidentWriter {
 }  // namespace
 
 void WriteIncidents(const std::vector<Incident>& incidents, Symbolizer& symbolizer,
-                    PageWriter& page) {
-  IncidentWriter writer(symbolizer, page);
+                    LaneWriter& lanes, PageWriter& page) {
+  IncidentWriter writer(symbolizer, lanes, page);
   page.List("incidents", incidents, [&](const Incident& each) { writer.Write(each); });
 }
 

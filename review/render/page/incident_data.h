@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "review/render/page/lane_data.h"
 #include "review/render/page/page_writer.h"
 #include "review/symbols/symbolizer.h"
 
@@ -12,7 +13,7 @@ namespace dwell::review {
 
 // Writes `incidents`.
 void WriteIncidents(const std::vector<Incident>& incidents, Symbolizer& symbolizer,
-                    PageWriter& page);
+                    LaneWriter& lanes, PageWriter& page);
 
 }  // namespace dwell::review
 

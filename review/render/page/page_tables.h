@@ -4,6 +4,7 @@
 #define DWELL_REVIEW_RENDER_PAGE_PAGE_TABLES_H_
 
 #include "review/analyse/code_times.h"
+#include "review/analyse/dumps.h"
 #include "review/analyse/heat_map.h"
 #include "review/analyse/hosts.h"
 #include "review/analyse/key_types.h"
@@ -18,7 +19,7 @@ struct PageTables {
   template <typename Kind>
   void Add(const Kind& record) {
     const auto add = [&record](auto&... tables) { (AddIfWanted(tables, record, true), ...); };
-    add(heat, hosts, parts, keys, flows, kinds, code);
+    add(heat, hosts, parts, keys, flows, kinds, dumps, code);
   }
 
   void Merge(const PageTables& other) {
@@ -28,6 +29,7 @@ struct PageTables {
     keys.Merge(other.keys);
     flows.Merge(other.flows);
     kinds.Merge(other.kinds);
+    dumps.Merge(other.dumps);
     code.Merge(other.code);
   }
 
@@ -37,6 +39,7 @@ struct PageTables {
   KeyTypes keys;
   SlowestFlows flows;
   WorstOfEachKind kinds;
+  Dumps dumps;
   CodeTimes code;
 };
 

@@ -1,5 +1,6 @@
 #include "review/render/page/report_html.h"
 
+#include <algorithm>
 #include <set>
 
 #include "absl/strings/str_replace.h"
@@ -9,13 +10,12 @@
 #include "review/render/page/flow_data.h"
 #include "review/render/page/incident_data.h"
 #include "review/render/page/page_writer.h"
+#include "review/render/page/process_data.h"
 #include "review/render/process_rows.h"
 #include "review/render/report.h"
 
 namespace dwell::review {
 namespace {
-
-constexpr std::size_t kProcessesOnPage = 200;
 
 bool IsCut(const Report& report) { return report.incidents.size() >= kIncidentsOnPage; }
 
@@ -38,9 +38,22 @@ void WriteSource(const PageSource& source, PageWriter& page) {
   page.NamesAndValues("filters", source.filters);
 }
 
+// The first finding that tells of no death says what the report covers, and heads the page.
+void WriteFindings(const Report& report, PageWriter& page) {
+  std::vector<std::string> findings = Findings(report);
+  const auto scale = std::ranges::find_if_not(findings, [&report](const std::string& finding) {
+    return finding.ends_with(" died.") ||
+           std::ranges::any_of(report.overview.processes.exits, [&](const ProcessExit& exit) {
+             return exit.Died() && finding.starts_with(ProcessName(exit));
+           });
+  });
+  page.Text("scale", scale != findings.end() ? *scale : "");
+  if (scale != findings.end()) findings.erase(scale);
+  page.Texts("findings", findings);
+}
+
 void WriteTotals(const Report& report, PageWriter& page) {
   const Overview& overview = report.overview;
-  page.Texts("findings", Findings(report));
   page.Field("origin", page.origin_us());
   page.Field("length", overview.first_time_us <= overview.last_time_us
                            ? page.Time(overview.last_time_us)
@@ -53,18 +66,6 @@ void WriteTotals(const Report& report, PageWriter& page) {
   page.Field("isOutside", overview.is_from_outside);
 }
 
-void WriteProcesses(const Processes& processes, PageWriter& page) {
-  const std::vector<ProcessRow> rows = ProcessRows(processes, kProcessesOnPage);
-  page.LeaveOut(processes.exits.size() + processes.unmeasured.size() - rows.size(), "processes");
-  page.List("processes", rows, [&](const ProcessRow& row) {
-    page.Field("pid", row.process->pid).Field("time", page.Time(row.process->time_us));
-    page.Text("program", row.process->program);
-    page.Text("host", row.process->host);
-    page.Text("outcome", row.outcome);
-    page.Text("why", row.why);
-  });
-}
-
 }  // namespace
 
 void RenderHtml(const Report& report, const PageTables& tables, const PageSource& source,
@@ -74,13 +75,15 @@ void RenderHtml(const Report& report, const PageTables& tables, const PageSource
 
   std::string data;
   PageWriter page(report, data);
+  LaneWriter lanes(source.logs, tables.dumps, page);
   page.Object([&] {
     WriteSource(source, page);
+    WriteFindings(report, page);
     WriteTotals(report, page);
     WriteFigures(report, tables, page);
-    WriteIncidents(IncidentsOnPage(report, tables.kinds), symbolizer, page);
+    WriteProcesses(report.overview.processes, lanes, page);
+    WriteIncidents(IncidentsOnPage(report, tables.kinds), symbolizer, lanes, page);
     WriteSlowFlows(report, tables.flows, page);
-    WriteProcesses(report.overview.processes, page);
     WriteCode(code, symbolizer, page);
     page.Texts("warnings", symbolizer.warnings());
     page.WriteShared();

@@ -67,7 +67,8 @@ TEST_F(PageInBrowser, ReadsExactlyTheKeysThatAreWritten) {
   // With these, each key that may be absent is present somewhere.
   Simulate("demo.jsonl");
   std::vector<json> records = FleetRecords();
-  records.push_back(SlowRecord(0, 0, R"({"kind": "exit", "how": "killed", "signal": 9})"));
+  records.push_back(SlowRecord(0, 0, R"({"kind": "exit", "how": "killed", "signal": 9,
+      "open_events": [{"seq": 1, "event": "enqueue"}]})"));
   json spans;
   for (char name = 'a'; name <= 'z'; ++name) spans[std::string(1, name)] = {{"count", 1}};
   records.push_back(SummaryOfMinute(20, 10));

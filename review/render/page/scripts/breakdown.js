@@ -4,12 +4,10 @@
  * @param {Account} account
  * @returns {Child}
  */
-function causeTable({causes}) {
-  return table([['', 'number'], [''], ['', 'text']], causes.map(cause => [
-    usText(cause.us), verdictLabel(cause.verdict),
-    [cause.place && cause.place !== '(other)' && `in ${cause.place}`, cause.function && `in ${cause.function}`, cause.on]
-      .filter(Boolean).join(', '),
-  ]));
+function causeList({causes}) {
+  return causes.map(({us, verdict, place, function: inFunction, on}) => html('div', {},
+    html('b', {}, usText(us)), ' ', verdictLabel(verdict), ' ',
+    [place && place !== '(other)' && `in ${place}`, inFunction && `in ${inFunction}`, on].filter(Boolean).join(', ')));
 }
 
 /**
@@ -66,11 +64,13 @@ function counterBlock({counters, countersWindow}) {
  * @returns {Child}
  */
 function detailBlocks(incident, {account, evidence, facts, tags, lanes}) {
+  const threads = block('Threads around it',
+    drawLanes(lanes, {name: 'this incident', verdict: incident.verdict, delay: incident.delay ?? 0}));
   return [
-    lanes && block('Threads around it', drawLanes(lanes, incident)),
+    lanes.isFromDump && threads,
     html('div', {class: 'columns'},
       html('div', {},
-        account && block('Causes, the leading one first', causeTable(account)),
+        account && block('Causes, the leading one first', causeList(account)),
         block('Request', factList(evidence.request)),
         obstacleBlocks(evidence),
         account && block('Time', timeTable(account, incident)),
@@ -82,6 +82,7 @@ function detailBlocks(incident, {account, evidence, facts, tags, lanes}) {
         block('The event', factList(facts)),
         account && counterBlock(account),
         block('Evidence that is missing', factList(evidence.missing)))),
+    !lanes.isFromDump && threads,
   ];
 }
 
@@ -99,6 +100,8 @@ function incidentBreakdown(incident) {
     incident.detail ? detailBlocks(incident, incident.detail) : note('The page had no room for its details.'),
     flow && block(`The slowest flow that it held up: ${flow.type}, ${usText(flow.took)}`, drawWaterfall(flow)),
     block('In full', commandLine('show', ['--id', incident.id]),
+      incident.detail?.lanes.isFromDump && !data.logs.includes('-') &&
+        commandLine('timeline', ['--id', incident.id, '-o', 'incident.json']),
       note(stateLink(around, 'Select the time around it', () => {
         update(around);
         byId('heat').scrollIntoView();

@@ -63,7 +63,7 @@ class LatencyChart {
 
   /** @param {Stretch} stretch What the width stands for. */
   timeTicks({from, to}) {
-    const least = (to - from) / 1e6 / Math.max(this.width / 125, 2.5);
+    const least = (to - from) / 1e6 / Math.max(this.width / 125, 3.3);
     const seconds = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600,
       900, 1800, 3600, 7200, 10800, 21600, 43200].find(each => each >= least) ?? Math.ceil(least / 86400) * 86400;
     // The part of "2026-01-05 09:14:07.120" that tells the ticks apart.

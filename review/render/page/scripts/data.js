@@ -84,18 +84,36 @@
  */
 
 /**
- * One event, or `count` short ones that ran for `busy` in all. `from` counts from the beginning
- * of the incident's event. `event` is the commonest type.
+ * One event, or `count` short ones that ran for `busy` in all. `flags` has IS_OPEN and IS_SUBJECT.
  * @typedef {[from: number, length: number, event: Name, count: number, busy: number,
- *   seq: ?number]} LaneBar
+ *   seq: ?number, flags: number]} LaneBar
  */
 
 /**
+ * Their times count from the beginning of the incident's event, or from the death.
  * @typedef {object} Lanes
- * @property {string} note Where they come from, and what they lack.
+ * @property {boolean} isFromDump
+ * @property {string} note Where they come from, or why there are none.
  * @property {number} from
  * @property {number} to
- * @property {{name: string, isOwn: boolean, bars: LaneBar[]}[]} threads
+ * @property {{name: string, isOwn: boolean, knownFrom: number, knownTo: number,
+ *   bars: LaneBar[]}[]} threads
+ * @property {number} moreThreads
+ * @property {[at: number, text: Name][]} marks
+ */
+
+/**
+ * @typedef {object} Death
+ * @property {string} id
+ * @property {string} host
+ * @property {string} program
+ * @property {number} pid
+ * @property {number} time
+ * @property {string} outcome
+ * @property {string} why
+ * @property {{event: string, seq: number, tid: number, us: ?number, bucket: string,
+ *   tags: string}[]} openEvents The longest first.
+ * @property {Lanes} lanes
  */
 
 /**
@@ -105,7 +123,7 @@
  * @property {?Account} account
  * @property {Evidence} evidence
  * @property {Code} code
- * @property {?Lanes} lanes
+ * @property {Lanes} lanes
  */
 
 /**
@@ -147,6 +165,7 @@
  * @property {string[]} logs
  * @property {string[]} binaries
  * @property {Facts} filters The flags that the page was written with.
+ * @property {string} scale What the report covers, and what it does not.
  * @property {string[]} findings
  * @property {number} origin Microseconds since 1970.
  * @property {number} length
@@ -169,6 +188,7 @@
  * @property {Flow[]} flows The slowest first.
  * @property {{pid: number, program: string, time: number, host: string, outcome: string,
  *   why: string}[]} processes
+ * @property {Death[]} deaths
  * @property {Code} code
  * @property {string[]} warnings
  * @property {string[]} names
@@ -201,7 +221,8 @@ const stretchOf = ({time, delay, cost, took, verdict}) =>
 /** From the first that the logs tell of to the last. */
 const WHOLE_TIME = {
   from: 0,
-  to: Math.min(Math.max(1000, data.length, ...data.incidents.map(each => stretchOf(each).to)), 1e15),
+  to: Math.min(1e15, Math.max(1000, data.length,
+    ...data.incidents.map(incident => stretchOf(incident).to), ...data.deaths.map(death => death.time))),
 };
 
 /** @type {(texts: string[]) => string[]} */

@@ -62,7 +62,7 @@ const VERDICT_COLOURS = ['cpu', 'blocked', 'preempted', 'page_faults', 'throttle
 const colour = index => `--colour: var(--c${index % COLOURS});`;
 
 /** @type {(verdict: string) => string} */
-const verdictColour = verdict => verdict === 'stuck' ? '--colour: var(--alarm);' :
+const verdictColour = verdict => verdict === 'stuck' || verdict === 'died' ? '--colour: var(--alarm);' :
   colour(VERDICT_COLOURS.includes(verdict) ? VERDICT_COLOURS.indexOf(verdict) : COLOURS - 1);
 
 /** In the order of States. */

@@ -48,7 +48,7 @@ class HeatChart {
     this.brush = svg('rect', {class: 'brush', y: top, height: bottom - top, width: 0});
     this.readout = html('p', {class: 'readout', 'aria-live': 'polite'});
     this.chart.timeTicks(this.stretch);
-    fill(this.chart.node, {}, [heatPaths(this.chart, this.cells, this.columns), this.brush, this.circles()]);
+    fill(this.chart.node, {}, [heatPaths(this.chart, this.cells, this.columns), this.brush, this.deathLines(), this.circles()]);
     this.followPointer();
   }
 
@@ -69,6 +69,12 @@ class HeatChart {
       `on ${incident.host}: ${incident.why || incident.verdict}`;
     this.readout.textContent = text;
     return text;
+  }
+
+  deathLines() {
+    const {top, bottom} = this.chart.box;
+    return selectedDeaths().map(({time}) =>
+      svg('line', {class: 'death', x1: this.xOf(time), x2: this.xOf(time), y1: top, y2: bottom}));
   }
 
   /** The dots are one stop for Tab. The arrow keys go through them in order of time. */
@@ -204,6 +210,7 @@ function drawHeatMap(section) {
       view === 'slow' && 'Cells are slow records, by delay plus cost. ',
       heat.dots.length > 0 && `Dots are ${heat.dots.length < heat.incidents.length ?
         `the worst ${heat.dots.length} ` : ''}incidents: click one, or a cell that it filled. `,
+      selectedDeaths().length > 0 && 'A dashed line is the death of a process. ',
       'Drag to select a stretch. Times are UTC.',
       view !== 'slow' && heat.columns < 4 && !heat.isEmpty &&
         ' A column is one summary or more; a shorter log.summary_interval gives more of them.'),

@@ -1,10 +1,11 @@
 // The list of incidents.
 
-/** Scrolls to the open incident, or else to the open flow. */
+/** Scrolls to the open incident, or else to any other open row. */
 function revealOpenRow() {
-  const summary = controlNamed(`incident ${state.incident}`) ?? controlNamed(`flow ${state.flow}`);
-  summary?.scrollIntoView();
-  summary?.focus({preventScroll: true});
+  const summary = controlNamed(`incident ${state.incident}`) ?? document.querySelector('.row[open] > summary');
+  if (!(summary instanceof HTMLElement)) return;
+  summary.scrollIntoView();
+  summary.focus({preventScroll: true});
 }
 
 /** @param {string} id */

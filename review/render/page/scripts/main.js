@@ -7,6 +7,7 @@
  */
 const SECTIONS = [
   {id: 'summary', draw: drawSummary},
+  {id: 'deaths', draw: drawDeaths, keys: ['death', 'deaths']},
   {id: 'heat', draw: drawHeatMap, keys: ['chart', 'incident'], fitsWidth: true},
   {id: 'hosts', draw: drawHosts},
   {id: 'incidents', draw: drawIncidents, keys: ['incident', 'incidents']},
@@ -33,12 +34,11 @@ function drawPage() {
     section.drawnFor = inputs;
     const node = byId(section.id);
     // A table that was scrolled to reach one of its buttons stays there.
-    const scrolled = [...node.querySelectorAll('.scroll')].map(each => [each.scrollLeft, each.scrollTop]);
+    const scrolled = [...node.querySelectorAll(':scope > .scroll')].map(each => [each.scrollLeft, each.scrollTop]);
     node.hidden = false;
     node.replaceChildren(...flattened(section.draw(node)));
     node.hidden = !node.hasChildNodes();
-    if (section.id === 'incidents' || section.id === 'flows') continue;
-    node.querySelectorAll('.scroll').forEach((each, i) => scrolled[i] && each.scrollTo(scrolled[i][0], scrolled[i][1]));
+    node.querySelectorAll(':scope > .scroll').forEach((each, i) => scrolled[i] && each.scrollTo(scrolled[i][0], scrolled[i][1]));
   }
   if (focused && document.activeElement === document.body) controlNamed(focused)?.focus({preventScroll: true});
 }

@@ -1,4 +1,4 @@
-// How the processes under `dwell run` ended, and which were not measured.
+// How processes ended, and which `dwell run` could not measure.
 
 /** @returns {Child} */
 function drawProcesses() {

@@ -7,7 +7,7 @@ const ROWS_PER_CLICK = 50;
 /**
  * @template {{id: string}} Item
  * @param {object} list
- * @param {'incident' | 'flow'} list.kind
+ * @param {'incident' | 'flow' | 'death'} list.kind
  * @param {Item[]} list.items Those that are selected.
  * @param {Item | undefined} list.open It is shown even if it is far down, or not selected.
  * @param {(item: Item) => Child} list.heading
@@ -15,7 +15,7 @@ const ROWS_PER_CLICK = 50;
  * @returns {Child}
  */
 function rowList({kind, items, open, heading, breakdown}) {
-  const countKey = kind === 'incident' ? 'incidents' : 'flows';
+  const countKey = /** @type {const} */ (`${kind}s`);
   const first = items.slice(0, Math.max(Number(state[countKey]) || 0, ROWS_AT_FIRST));
   /** @type {(item: Item) => ?HTMLElement} */
   const summaryOf = item => controlNamed(`${kind} ${item.id}`);
@@ -58,7 +58,7 @@ function rowList({kind, items, open, heading, breakdown}) {
 }
 
 /**
- * @param {{took: number, time: number, host: string}} item
+ * @param {{took: ?number, time: number, host: string}} item
  * @param {string} verdict
  * @param {Child} subject
  * @param {Child} why

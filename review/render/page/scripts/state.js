@@ -12,10 +12,12 @@ const DEFAULT_STATE = Object.freeze({
   // The ids of what is open.
   incident: '',
   flow: '',
+  death: '',
   // How each section shows it.
   chart: '',
   incidents: '',
   flows: '',
+  deaths: '',
   percentiles: '',
   curves: '',
   code: '',

@@ -1,8 +1,7 @@
 // The page's head: what it covers, the selection's totals, and the findings.
 
 function drawScale() {
-  const [scale, notCovered] = data.findings[0].split(/ (?=Not covered: )/);
-  fill(byId('scale'), {}, [scale, notCovered && [' ', html('span', {}, notCovered)]]);
+  byId('scale').append(data.scale);
   if (data.filters.length === 0) return;
   byId('scale').after(html('p', {id: 'filtered'}, 'This page holds only ',
     html('code', {}, data.filters.flat().map(shellWord).join(' '))));
@@ -33,6 +32,7 @@ function totalTiles() {
   const hangs = selected.incidents.filter(incident => incident.isHang).length;
   const worst = selected.incidents.length > 0 ? Math.max(...selected.incidents.map(each => each.took)) : null;
   return [
+    selectedDeaths().length > 0 && tile(selectedDeaths().length, 'died', 'alarm'),
     hangs > 0 && tile(hangs, 'never ended', 'alarm'),
     !selected.cutsRecordsOnly && (isWhole || !data.recordsAreFiltered) && tile(summaries?.slow ?? null, 'slow events'),
     !selected.cutsRecordsOnly && tile(summaries?.count ?? null, 'events in all'),
@@ -44,12 +44,12 @@ function totalTiles() {
 
 /** @returns {Child} */
 function drawSummary() {
-  const findings = data.findings.length > 1 ? data.findings.slice(1) : data.findings;
+  const findings = data.findings.length > 0 ? data.findings : [data.scale];
   return [
     html('div', {}, html('h2', {}, selected.isAll ? 'In all' : 'In the selection'), html('div', {id: 'tiles'}, totalTiles())),
     html('div', {}, html('h2', {}, 'Findings', !selected.isAll && dim(' of the whole report')),
       html('ul', {id: 'findings'}, findings.map(text => {
-        const lead = text.indexOf(': ') + 1 || text.length;
+        const lead = text.search(/: |\. Next: /) + 1 || text.length;
         return html('li', {}, html('b', {}, findingText(text.slice(0, lead))), findingText(text.slice(lead)));
       }))),
   ];
