@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -15,6 +16,8 @@ constexpr std::size_t kMostLaneMarks = 20;
 constexpr double kShortestWindowUs = 1000;
 // Before an exit with no long event open.
 constexpr double kLastMomentsUs = 50'000;
+
+using SubjectsByThread = std::vector<std::pair<std::int64_t, LaneBar>>;  // By its index.
 
 Lanes WindowAround(double from_us, double to_us) {
   const double margin_us = std::max(to_us - from_us, kShortestWindowUs) / 4;
@@ -107,23 +110,22 @@ void KeepBusiest(Lanes& window) {
   });
 }
 
-// Without a `subject`, the open events of `run` are the subjects.
-void FillFromDump(const Dump& dump, std::string_view run, const LaneSubject* subject,
+// Subjects come from the log, which knows more than a dump that was taken while they ran.
+void FillFromDump(const Dump& dump, std::string_view run, const SubjectsByThread& subjects,
                   Lanes& window) {
   for (std::size_t i = 0; i < dump.events.size(); ++i) {
     const format::DumpedThread& thread = dump.head.threads[i];
     Lane lane{.thread = thread, .known_from_us = thread.from_us, .known_to_us = dump.head.to_us};
-    if (thread.run == run) lane.thread.pid = 0;
-    const bool has_subject = subject != nullptr && thread.run == run &&
-                             thread.thread_index == subject->event.thread_index;
     BarBuilder bars(window);
-    // The record knows more than a dump that was taken while the event ran.
-    if (has_subject) bars.Add(BarOf(*subject));
+    std::set<std::uint64_t> subject_seqs;
+    if (thread.run == run) lane.thread.pid = 0;
+    for (const auto& [thread_index, bar] : subjects) {
+      if (thread.run != run || thread.thread_index != thread_index) continue;
+      bars.Add(bar);
+      subject_seqs.insert(*bar.seq);
+    }
     for (const format::PackedEvent& event : dump.events[i]) {
-      if (has_subject && event.seq == subject->event.seq) continue;
-      LaneBar bar = BarOf(event, dump);
-      bar.is_subject = subject == nullptr && thread.run == run && bar.is_open;
-      bars.Add(std::move(bar));
+      if (!subject_seqs.contains(event.seq)) bars.Add(BarOf(event, dump));
     }
     lane.bars = bars.Take();
     lane.is_own = std::ranges::any_of(lane.bars, &LaneBar::is_subject);
@@ -155,24 +157,27 @@ std::optional<Lanes> Lanes::Around(const LaneSubject& subject, const Dump& dump)
   const double to_us = std::min<double>(*subject.event.begin_us + subject.cost_us, dump.head.to_us);
   if (from_us > to_us) return std::nullopt;
   Lanes window = WindowAround(from_us, to_us);
-  FillFromDump(dump, subject.event.run, &subject, window);
+  FillFromDump(dump, subject.event.run, {{subject.event.thread_index, BarOf(subject)}}, window);
   return window;
 }
 
-std::optional<Lanes> Lanes::BeforeExit(std::string_view run, const Dump& dump) {
-  const std::optional<double> start_us = HistoryStartUs(run, dump);
-  if (!start_us) return std::nullopt;
-  double from_us = dump.head.to_us - kLastMomentsUs;
-  for (std::size_t i = 0; i < dump.events.size(); ++i) {
-    if (dump.head.threads[i].run != run) continue;
-    for (const format::PackedEvent& event : dump.events[i]) {
-      if (const LaneBar bar = BarOf(event, dump); bar.is_open)
-        from_us = std::min(from_us, bar.from_us);
+std::optional<Lanes> Lanes::BeforeExit(const ProcessExit& exit, const Dump& dump) {
+  if (!HistoryStartUs(exit.run, dump)) return std::nullopt;
+  const double end_us = dump.head.to_us;
+  double from_us = end_us - kLastMomentsUs;
+  SubjectsByThread subjects;
+  for (const format::DumpedThread& thread : dump.head.threads) {
+    for (const OpenEvent& open : exit.open_events) {
+      if (thread.run != exit.run || thread.tid != open.tid || !open.cost_us) continue;
+      subjects.emplace_back(thread.thread_index,
+                            LaneBar{end_us - *open.cost_us, *open.cost_us, open.event, open.seq,
+                                    /*is_open=*/true, /*is_subject=*/true});
+      from_us = std::min(from_us, end_us - *open.cost_us);
     }
   }
-  Lanes window = WindowAround(from_us, dump.head.to_us);
-  window.to_us = dump.head.to_us;
-  FillFromDump(dump, run, nullptr, window);
+  Lanes window = WindowAround(from_us, end_us);
+  window.to_us = end_us;
+  FillFromDump(dump, exit.run, subjects, window);
   return window;
 }
 

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "review/analyse/processes.h"
 #include "review/read/dump_reader.h"
 #include "review/read/records.h"
 
@@ -49,7 +50,7 @@ struct LaneSubject {
 struct Lanes {
   // These two are empty if the dump holds nothing of that process at that time.
   static std::optional<Lanes> Around(const LaneSubject& subject, const Dump& dump);
-  static std::optional<Lanes> BeforeExit(std::string_view run, const Dump& dump);
+  static std::optional<Lanes> BeforeExit(const ProcessExit& exit, const Dump& dump);
 
   // Only the events that the record names.
   static Lanes OfRecord(const format::SlowRecord& event);

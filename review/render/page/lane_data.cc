@@ -52,7 +52,7 @@ void LaneWriter::Write(const ProcessExit& exit) {
   std::string note = "No dump has its last moments.";
   const Dump* dump = exit.dump.empty() ? nullptr : Load(exit.dump, note);
   const std::optional<Lanes> lanes =
-      dump != nullptr ? Lanes::BeforeExit(exit.run, *dump) : std::nullopt;
+      dump != nullptr ? Lanes::BeforeExit(exit, *dump) : std::nullopt;
   if (dump != nullptr && !lanes) note = "Its dump has none of its threads.";
   Write(lanes, lanes ? lanes->to_us : 0, lanes.has_value(), note);
 }

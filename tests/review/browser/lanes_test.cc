@@ -75,7 +75,7 @@ TEST_F(PageInBrowser, ADeathLeadsAndOpensIntoItsLastMoments) {
   Browser browser(PageOf(records));
   EXPECT_THAT(browser.Text("#findings li"), StartsWith("broker (pid 811) on mq1 died"));
   EXPECT_THAT(browser.Text("#scale"), HasSubstr("events were slow"));
-  EXPECT_THAT(browser.Text("#tiles"), StartsWith("1 died"));
+  EXPECT_THAT(browser.Text("#tiles"), StartsWith("1 process died"));
 
   browser.Click(".death > summary");
   browser.Reload();

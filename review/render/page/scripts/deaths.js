@@ -13,7 +13,7 @@ function deathBreakdown({why, openEvents, lanes}) {
   return [
     block('Its last moments', drawLanes(lanes, {name: 'open at its death', verdict: 'died', delay: 0})),
     block('Events that were open',
-      table([['seen to run', 'number'], ['event', 'name'], ['thread'], ['in', 'name'], [data.isOutside ? 'request' : 'tags', 'text']],
+      table([['ran for', 'number'], ['event', 'name'], ['thread'], ['in', 'name'], [data.isOutside ? 'request' : 'tags', 'text']],
         openEvents.map(({us, event, seq, tid, bucket, tags}) => [usText(us), `${event} #${seq}`, String(tid), bucket, tags]))),
     note(why),
   ];

@@ -11,7 +11,7 @@ function roundTimes({from, to}) {
   const power = 10 ** Math.floor(Math.log10((to - from) / 6));
   const step = power * ([1, 2, 5].find(factor => factor * power >= (to - from) / 6) ?? 10);
   const first = Math.ceil(from / step);
-  return Array.from({length: Math.floor(to / step) - first + 1}, (_, i) => (first + i) * step);
+  return Array.from({length: Math.min(Math.floor(to / step) - first + 1, 10)}, (_, i) => (first + i) * step);
 }
 
 /** @type {(time: number) => string} */

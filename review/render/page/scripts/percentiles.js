@@ -103,7 +103,7 @@ function drawPercentiles(section) {
       ...percentileCells(delay), ...percentileCells(cost), cost ? costShares(series, cost.total) : '',
     ])),
     note(rows.length > 1 && 'Click event types to choose the curves. ',
-      data.isOutside && 'A turn is one pass of the daemon\'s loop, with the requests that it served, and (other) is its own code. ',
+      data.isOutside && 'Each event is one pass of the daemon\'s loop, with the requests that it served; (other) is its own code. ',
       coverageText(rows.map(row => row.series.cost.slices))),
   ];
 }

@@ -32,7 +32,7 @@ function totalTiles() {
   const hangs = selected.incidents.filter(incident => incident.isHang).length;
   const worst = selected.incidents.length > 0 ? Math.max(...selected.incidents.map(each => each.took)) : null;
   return [
-    selectedDeaths().length > 0 && tile(selectedDeaths().length, 'died', 'alarm'),
+    selectedDeaths().length > 0 && tile(selectedDeaths().length, selectedDeaths().length > 1 ? 'processes died' : 'process died', 'alarm'),
     hangs > 0 && tile(hangs, 'never ended', 'alarm'),
     !selected.cutsRecordsOnly && (isWhole || !data.recordsAreFiltered) && tile(summaries?.slow ?? null, 'slow events'),
     !selected.cutsRecordsOnly && tile(summaries?.count ?? null, 'events in all'),
