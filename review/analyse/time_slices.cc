@@ -12,6 +12,16 @@ int RowOf(double us) {
                           Slice::kRowsPerDoubling);
 }
 
+// Makes room for the rows from `first` up to `end`.
+void WidenRows(int first, int end, Slice& slice) {
+  if (slice.rows.empty()) slice.first_row = first;
+  if (first < slice.first_row) {
+    slice.rows.insert(slice.rows.begin(), slice.first_row - first, 0);
+    slice.first_row = first;
+  }
+  slice.rows.resize(std::max<std::size_t>(slice.rows.size(), end - slice.first_row));
+}
+
 }  // namespace
 
 Slice Slice::Of(const format::Figures& figures, std::int64_t from_us, std::int64_t to_us) {
@@ -20,14 +30,21 @@ Slice Slice::Of(const format::Figures& figures, std::int64_t from_us, std::int64
               .count = figures.count,
               .max_us = figures.max_us};
   slice.total_us += figures.total_us;
-  for (std::size_t i = 0; figures.bins && i < figures.bins->count.size(); ++i)
-    slice.rows[RowOf(figures.bins->mid_us[i])] += figures.bins->count[i];
+  for (std::size_t i = 0; figures.bins && i < figures.bins->count.size(); ++i) {
+    const int row = RowOf(figures.bins->mid_us[i]);
+    WidenRows(row, row + 1, slice);
+    slice.rows[row - slice.first_row] += figures.bins->count[i];
+  }
   return slice;
 }
 
 Slice Slice::Of(double us, std::int64_t time_us) {
-  Slice slice{
-      .from_us = time_us, .to_us = time_us, .count = 1, .max_us = us, .rows = {{RowOf(us), 1}}};
+  Slice slice{.from_us = time_us,
+              .to_us = time_us,
+              .count = 1,
+              .max_us = us,
+              .first_row = RowOf(us),
+              .rows = {1}};
   slice.total_us += us;
   return slice;
 }
@@ -39,7 +56,10 @@ Slice& Slice::operator+=(const Slice& other) {
   slow += other.slow;
   total_us += other.total_us;
   max_us = std::max(max_us, other.max_us);
-  for (const auto& [row, amount] : other.rows) rows[row] += amount;
+  if (!other.rows.empty())
+    WidenRows(other.first_row, other.first_row + static_cast<int>(other.rows.size()), *this);
+  for (std::size_t i = 0; i < other.rows.size(); ++i)
+    rows[other.first_row - first_row + i] += other.rows[i];
   buckets_us += other.buckets_us;
   return *this;
 }

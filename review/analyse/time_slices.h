@@ -10,11 +10,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 #include "review/analyse/sums.h"
 
@@ -40,8 +40,9 @@ struct Slice {
   std::uint64_t slow = 0;
   ExactSum total_us;
   std::optional<double> max_us;
-  std::map<int, std::uint64_t> rows;
-  ByName<ExactSum> buckets_us;  // Of a cost.
+  int first_row = 0;
+  std::vector<std::uint64_t> rows;  // Counts, from `first_row` on.
+  ByName<ExactSum> buckets_us;      // Of a cost.
 };
 
 enum class Quantity : std::uint8_t {

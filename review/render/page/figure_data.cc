@@ -52,11 +52,11 @@ class FigureWriter {
  private:
   // Counts in order of row. A negative number skips that many rows.
   void Rows(const Slice& slice) {
-    int next = 0;
-    for (const auto& [row, count] : slice.rows) {
-      if (row > next) page_.Value(next - row);
-      page_.Value(count);
-      next = row + 1;
+    int skipped = slice.first_row;
+    for (const std::uint64_t count : slice.rows) {
+      if (count > 0 && skipped > 0) page_.Value(-skipped);
+      if (count > 0) page_.Value(count);
+      skipped = count > 0 ? 0 : skipped + 1;
     }
   }
 

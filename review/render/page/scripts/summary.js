@@ -31,6 +31,8 @@ function totalTiles() {
   const records = selected.isAll ? data.records : sum(slowRecordSlices().map(each => countIn(each.slices)));
   const hangs = selected.incidents.filter(incident => incident.isHang).length;
   const worst = selected.incidents.length > 0 ? Math.max(...selected.incidents.map(each => each.took)) : null;
+  // With --flow, no event was read.
+  if (data.filters.some(([flag]) => flag === '--flow')) return tile(usText(worst), 'worst incident');
   return [
     selectedDeaths().length > 0 && tile(selectedDeaths().length, selectedDeaths().length > 1 ? 'processes died' : 'process died', 'alarm'),
     hangs > 0 && tile(hangs, 'never ended', 'alarm'),
