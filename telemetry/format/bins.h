@@ -14,6 +14,21 @@
 
 namespace dwell::format {
 
+// Of a value that is not 0.
+[[gnu::always_inline]] inline std::size_t HighestBit(std::uint64_t value) {
+#if defined(__x86_64__) && !defined(__LZCNT__)
+  // `bsr` is microcoded on AMD before Zen 5, and old CPUs lack `lzcnt`. These bytes are `lzcnt`
+  // where it exists and else `bsr`. Their results differ by an xor with 63, as that for 1 shows.
+  const auto scan = [](std::uint64_t bits) {
+    asm("rep bsr %0, %0" : "+r"(bits) : : "cc");
+    return bits;
+  };
+  return scan(value) ^ scan(1);
+#else
+  return 63 ^ static_cast<std::size_t>(__builtin_clzll(value));
+#endif
+}
+
 template <unsigned kBits>
 struct LogLinearBins {
   static constexpr std::size_t kCount = std::size_t{64} << kBits;
@@ -25,10 +40,16 @@ struct LogLinearBins {
     return (std::size_t(63 - zeros) << kBits) + (next << zeros << 1 >> (64 - kBits));
   }
 
+  // An index, taken apart.
+  struct Place {
+    std::size_t power;
+    std::size_t bin;  // Within that power of two.
+  };
+
   // The same in half the instructions, for a value under kQuickLimit.
-  static std::size_t QuickIndex(std::uint64_t value) {
-    const auto next = static_cast<double>(static_cast<std::int64_t>(value + 1));
-    return (std::bit_cast<std::uint64_t>(next) >> (52 - kBits)) - (std::size_t{1023} << kBits);
+  [[gnu::always_inline]] static Place QuickPlace(std::uint64_t value) {
+    const std::size_t power = HighestBit(value + 1);
+    return {power, ((value + 1) << kBits >> power) % (1U << kBits)};
   }
 
   // These are for a bin that some value falls in.

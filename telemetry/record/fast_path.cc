@@ -27,6 +27,24 @@ struct OnOtherClock {
   DWELL_INLINE static std::intptr_t Word(Ticket ticket) { return ~ticket.word(); }
 };
 
+template <typename Clock>
+DWELL_INLINE Ticket Open(ThreadSlot& slot, SeriesId id, Tick ready_at, Tick now,
+                         Tick trigger_ticks) {
+  const Tick trigger_at = (ready_at != kNoTick ? ready_at : now) + trigger_ticks;
+  const Ticket ticket{&slot.outermost,
+                      OpenFrame(slot, slot.outermost, id, ready_at, now, trigger_at)};
+  SetInnermost(Clock::Word(ticket));
+  return ticket;
+}
+
+// Out of line, so that the usual way needs no stack frame.
+template <typename Clock>
+__attribute__((noinline)) Ticket CheckGapAndOpen(ThreadSlot& slot, SeriesId id, Tick ready_at,
+                                                 Tick now, Tick trigger_ticks) {
+  CheckGap(*this_thread.segment, slot, now, trigger_ticks, ready_at == kNoTick);
+  return Open<Clock>(slot, id, ready_at, now, trigger_ticks);
+}
+
 // The thread is marked busy, and has no open event.
 template <typename Clock>
 DWELL_INLINE Ticket BeginQuickly(ThreadSlot& slot, ProfileManager& profile, EventType type,
@@ -42,13 +60,10 @@ DWELL_INLINE Ticket BeginQuickly(ThreadSlot& slot, ProfileManager& profile, Even
     return BeginInFull(profile, type, ready_at, nullptr, nullptr);
   }
   const Tick trigger_ticks = Managers::TriggerTicks(profile);
+  const SeriesId id = At(base, series).id;
   if (IsGapCheckDue(slot, now, trigger_ticks))
-    CheckGap(*this_thread.segment, slot, now, trigger_ticks, ready_at == kNoTick);
-  const Tick trigger_at = (ready_at != kNoTick ? ready_at : now) + trigger_ticks;
-  const Ticket ticket{&slot.outermost, OpenFrame(slot, slot.outermost, At(base, series).id,
-                                                 ready_at, now, trigger_at)};
-  SetInnermost(Clock::Word(ticket));
-  return ticket;
+    return CheckGapAndOpen<Clock>(slot, id, ready_at, now, trigger_ticks);
+  return Open<Clock>(slot, id, ready_at, now, trigger_ticks);
 }
 
 __attribute__((noinline)) Ticket BeginOffCpuTicks(ProfileManager& profile, EventType type,
@@ -92,7 +107,7 @@ DWELL_INLINE void EndQuickly(Ticket ticket) {
   for (std::uint32_t bucket = event.first_used; bucket != kNoBucket;) {
     BucketSlot& used = event.Slot(bucket);
     Bin bin;
-    if (!bin.Find(base, Element<kBucketStride, 0>(half.cells + kFirstBucketCell, bucket),
+    if (!bin.Find(base, Element<kBucketStride>(half.cells + kFirstBucketCell, bucket),
                   used.total_ticks)) {
       return FinishWrite(event, half, past.cost_ticks, bucket);
     }

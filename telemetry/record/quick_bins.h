@@ -14,15 +14,12 @@ DWELL_INLINE T& At(char* base, Offset<T> offset) {
   return *reinterpret_cast<T*>(base + offset.bytes);
 }
 
-// `array[index / kStep - kFirst]`, for an index that is a multiple of kStep. Written in bytes, the
-// constants become part of the load; GCC otherwise spends instructions on them.
-template <std::size_t kStep, std::ptrdiff_t kFirst, typename T>
+// `array[index / kStep]`, for an index that is a multiple of kStep. Written in bytes, it is one
+// shift; GCC otherwise spends three instructions on it.
+template <std::size_t kStep, typename T>
 DWELL_INLINE const T& Element(const T* array, std::size_t index) {
-  constexpr auto kSize = static_cast<std::ptrdiff_t>(sizeof(T));
-  std::size_t bytes = index * sizeof(T);
-  if constexpr (kStep > 1) bytes = index / (kStep / sizeof(T));
-  return *reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(array) + bytes -
-                                     kFirst * kSize);
+  return *reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(array) +
+                                     index / (kStep / sizeof(T)));
 }
 
 // A value's place in a histogram.
@@ -31,12 +28,10 @@ struct Bin {
   DWELL_INLINE bool Find(char* base, const SharedOffset<Cell>& offset, Tick ticks) {
     cell = &At(base, offset.Peek());
     if (!cell->IsWithinExtremes(ticks)) return false;
-    // With a double's bias put back, its exponent picks the block and its mantissa the bin.
-    constexpr std::size_t kBias = 1023;
-    const std::size_t index = TickBins::QuickIndex(ticks) + kBias * kBinsPerBlock;
-    const Offset<BinBlock> block = Element<1, kBias>(cell->blocks, index / kBinsPerBlock).Peek();
+    const TickBins::Place place = TickBins::QuickPlace(ticks);
+    const Offset<BinBlock> block = cell->blocks[place.power].Peek();
     if (DWELL_UNLIKELY(!block)) return false;
-    count = &At(base, block).counts[index % kBinsPerBlock];
+    count = &At(base, block).counts[place.bin];
     return true;
   }
 

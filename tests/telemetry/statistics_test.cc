@@ -2,6 +2,7 @@
 #include <cmath>
 #include <random>
 
+#include "telemetry/format/bins.h"
 #include "tests/support/run_fixture.h"
 
 namespace dwell::test {
@@ -31,6 +32,16 @@ TEST_F(Statistics, PercentilesAreWithinOnePercentOfAnExactSort) {
       const double exact = us(costs[(costs.size() * per_mille + 999) / 1000 - 1]);
       EXPECT_NEAR(*found.PercentileUs(per_mille / 10.0), exact, exact / 100) << "seed " << seed;
     }
+  }
+}
+
+TEST(Bins, TheQuickWayFindsTheSameBin) {
+  using Bins = format::LogLinearBins<6>;
+  std::mt19937_64 random(1);
+  for (std::uint64_t i = 0; i < 20'000; ++i) {
+    const std::uint64_t value = i < 1000 ? i : random() % Bins::kQuickLimit >> i % 52;
+    const Bins::Place place = Bins::QuickPlace(value);
+    ASSERT_EQ(place.power * 64 + place.bin, Bins::Index(value)) << value;
   }
 }
 
