@@ -2,6 +2,10 @@ add_executable(dwell-example-minimal minimal.cc)
 dwell_target(dwell-example-minimal)
 target_link_libraries(dwell-example-minimal PRIVATE dwell::telemetry)
 
+add_executable(dwell-example-compactor compactor.cc)
+dwell_target(dwell-example-compactor)
+target_link_libraries(dwell-example-compactor PRIVATE dwell::telemetry Threads::Threads)
+
 add_executable(dwell-example-c c/broker.c)
 dwell_target(dwell-example-c)
 target_link_libraries(dwell-example-c PRIVATE dwell::telemetry)

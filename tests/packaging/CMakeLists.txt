@@ -27,6 +27,9 @@ if(DWELL_BUILD_EXAMPLES)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/zeromq_example.sh $<TARGET_FILE:dwell-example-zeromq>)
   add_test(NAME Examples.AsioPipelineBlamesTheCommit
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/asio_example.sh $<TARGET_FILE:dwell-example-asio>)
+  add_test(NAME Examples.TheWalkthroughNamesTheCompactor
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compactor_example.sh $<TARGET_FILE:dwell-example-compactor>)
   set_tests_properties(Examples.ZeroMqBrokerNamesItsStall Examples.AsioPipelineBlamesTheCommit
+    Examples.TheWalkthroughNamesTheCompactor
     PROPERTIES TIMEOUT 120)
 endif()
