@@ -78,7 +78,7 @@ struct ReportCommand {
         by);
     if (!by.empty()) CheckGroups(report.groups);
 
-    if (html != "-") (json ? review::RenderJson : review::RenderText)(report, top, std::cout);
+    // The page comes first, since `| head` may end this process during the text.
     if (!html.empty()) {
       review::Symbolizer symbolizer(input.binaries);
       WriteFile(html, [&](std::ostream& out) {
@@ -86,6 +86,7 @@ struct ReportCommand {
       });
       for (const std::string& warning : symbolizer.warnings()) Warn(warning);
     }
+    if (html != "-") (json ? review::RenderJson : review::RenderText)(report, top, std::cout);
     limits.Check(report);
   }
 

@@ -134,6 +134,7 @@ KeptEvent KeptEvent::From(const Logged<format::SlowRecord>& event) {
 KeptEvent KeptEvent::From(const Logged<format::StuckRecord>& event) {
   KeptEvent kept = Keep(event, event.bucket, event.age_us);
   kept.tags = TagsText(event.tags);
+  kept.is_recovered = event.is_recovered();
   return kept;
 }
 

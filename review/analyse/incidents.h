@@ -55,6 +55,7 @@ struct KeptEvent {
   std::string host;
   std::int64_t resource = 0;
   std::string resource_name;
+  bool is_recovered = false;   // Of a stuck event.
   bool was_suspended = false;  // For most of its time.
   std::string event;
   format::Verdict verdict = format::Verdict::kUnknown;

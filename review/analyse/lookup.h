@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "review/analyse/incidents.h"
+#include "telemetry/format/dump_records.h"
 
 namespace dwell::review {
 
@@ -16,8 +17,14 @@ struct Lookup {
   using Rank = std::tuple<double, bool, EventId>;
 
   void Add(const Logged<format::SlowRecord>& event) { Consider(event, event.StallUs()); }
-  void Add(const Logged<format::ProfileRecord>& event) { Consider(event, event.cost_us); }
-  void Add(const Logged<format::StuckRecord>& event) { Consider(event, event.age_us); }
+  void Add(const Logged<format::ProfileRecord>& event) {
+    Consider(event, event.state == format::DumpedType::kOpen ? 0 : double{event.cost_us});
+  }
+  // Of one hang, a record from before its process died has the stack, though its age is less.
+  void Add(const Logged<format::StuckRecord>& event) {
+    constexpr double kBelowAnyOtherUs = 1;
+    Consider(event, seq && event.is_recovered() ? kBelowAnyOtherUs : double{event.age_us});
+  }
 
   // A flow that was not asked for ranks below every event.
   void Add(const Logged<format::SlowFlowRecord>& flow) {

@@ -14,6 +14,13 @@ double LastSeenUs(const KeptEvent& event) {
   return static_cast<double>(event.time_us) + event.cost_us;
 }
 
+const OpenEvent* OpenAtExit(const ProcessExit& exit, const KeptEvent& event) {
+  const auto open = std::ranges::find_if(exit.open_events, [&event](const OpenEvent& each) {
+    return each.seq == std::get<2>(event.id) && (each.tid == event.tid || event.tid == 0);
+  });
+  return open != exit.open_events.end() ? &*open : nullptr;
+}
+
 }  // namespace
 
 void Unfinished::Thread::NoteEnd(std::pair<double, std::uint64_t> end) {
@@ -29,6 +36,9 @@ Unfinished::Thread& Unfinished::Thread::operator+=(const Thread& other) {
     stuck = other.stuck;
     is_first_of_process = other.is_first_of_process;
   }
+  if (other.stuck_while_alive &&
+      (!stuck_while_alive || order(*other.stuck_while_alive) > order(*stuck_while_alive)))
+    stuck_while_alive = other.stuck_while_alive;
   last_outermost_seq = std::max(last_outermost_seq, other.last_outermost_seq);
   for (const auto& end : other.ends) NoteEnd(end);
   for (const auto& [seq, age_us] : other.ages_at_stop_us)
@@ -45,8 +55,9 @@ void Unfinished::Note(const format::ProfileRecord& event) {
 
 void Unfinished::Note(const Logged<format::StuckRecord>& event) {
   if (!filter_.Chooses(&event)) return;
-  threads_.At(std::tuple(event.run, event.thread_index)) +=
-      {.stuck = KeptEvent::From(event), .is_first_of_process = event.tid == event.pid};
+  Thread thread{.stuck = KeptEvent::From(event), .is_first_of_process = event.tid == event.pid};
+  if (!thread.stuck->is_recovered) thread.stuck_while_alive = thread.stuck;
+  threads_.At(std::tuple(event.run, event.thread_index)) += thread;
 }
 
 void Unfinished::Note(const format::StuckEndRecord& end) {
@@ -74,7 +85,12 @@ std::vector<Incident> Unfinished::OldestFirst() const {
     if (!thread.stuck) continue;
     const std::uint64_t seq = std::get<2>(thread.stuck->id);
     const auto is_its = [seq](const auto& end) { return end.second == seq; };
-    if (seq <= thread.last_outermost_seq || std::ranges::any_of(thread.ends, is_its)) continue;
+    const auto found = exits.find(std::get<0>(key));
+    const ProcessExit* exit = found != exits.end() ? found->second : nullptr;
+    const OpenEvent* open = exit != nullptr ? OpenAtExit(*exit, *thread.stuck) : nullptr;
+    if (open == nullptr &&
+        (seq <= thread.last_outermost_seq || std::ranges::any_of(thread.ends, is_its)))
+      continue;
 
     Incident incident{.lasted_us = thread.stuck->cost_us,
                       .head = thread.stuck,
@@ -83,17 +99,19 @@ std::vector<Incident> Unfinished::OldestFirst() const {
     if (const auto stop = thread.ages_at_stop_us.find(seq); stop != thread.ages_at_stop_us.end()) {
       incident.lasted_us = std::max(incident.lasted_us, stop->second);
       incident.fate = Fate::kExited;
-    } else if (const auto found = exits.find(std::get<0>(key)); found != exits.end()) {
-      const ProcessExit& exit = *found->second;
-      const auto open = std::ranges::find(exit.open_events, seq, &OpenEvent::seq);
-      if (open == exit.open_events.end()) continue;
+    } else if (exit != nullptr) {
+      if (open == nullptr) continue;
       incident.lasted_us = std::max(incident.lasted_us, open->cost_us.value_or(0));
       const bool shut_down =
-          !exit.Failed() && thread.is_first_of_process && incident.lasted_us < kLongestShutdownUs;
-      incident.fate = exit.how == "killed"    ? Fate::kKilled
-                      : exit.how == "unknown" ? Fate::kVanished
-                      : shut_down             ? Fate::kShutDown
-                                              : Fate::kExited;
+          !exit->Failed() && thread.is_first_of_process && incident.lasted_us < kLongestShutdownUs;
+      incident.fate = exit->how == "killed"    ? Fate::kKilled
+                      : exit->how == "unknown" ? Fate::kVanished
+                      : shut_down              ? Fate::kShutDown
+                                               : Fate::kExited;
+    }
+    if (thread.stuck_while_alive && thread.stuck_while_alive->id == thread.stuck->id) {
+      incident.head = thread.stuck_while_alive;
+      if (!thread.stuck->dump.empty()) incident.head->dump = thread.stuck->dump;
     }
     incidents.push_back(std::move(incident));
   }

@@ -34,6 +34,7 @@ class Unfinished {
     void NoteEnd(std::pair<double, std::uint64_t> end);
 
     std::optional<KeptEvent> stuck;
+    std::optional<KeptEvent> stuck_while_alive;  // A later one that was recovered has no stack.
     bool is_first_of_process = false;
     // An outermost event ends after all that began before it. Of other ends it keeps the latest
     // few, each as its time and its event's number.

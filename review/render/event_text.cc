@@ -108,7 +108,9 @@ void PrintThread(const format::SlowRecord& event, std::ostream& out) {
   const format::ThreadTimes& thread = event.thread;
   TextTable table("lrl");
   table.Add({"on a CPU", UsText(thread.cpu_us),
-             fmt::format("{} user, {} kernel", UsText(thread.user_us), UsText(thread.kernel_us))});
+             thread.user_us ? fmt::format("{} user, {} kernel", UsText(thread.user_us),
+                                          UsText(thread.kernel_us))
+                            : ""});
   table.Add({"waiting for one", UsText(thread.runqueue_us),
              "involuntary switches: " + NumberText(thread.involuntary_switches)});
   table.Add({"blocked", UsText(thread.blocked_us),
@@ -130,8 +132,10 @@ void PrintThread(const format::SlowRecord& event, std::ostream& out) {
   if (thread.cpu_us || !CountersOf(event).empty()) table.Print(out);
   if (event.counters_window_us)
     out << "  the counters cover a window of " << UsText(event.counters_window_us) << '\n';
-  if (!event.thread_missing.empty())
-    out << "  not measured: " << format::Printable(event.thread_missing) << '\n';
+  if (!event.thread_missing.empty() || !thread.cpu_us) {
+    out << "  not measured" << (event.thread_missing.empty() ? "" : ": ")
+        << format::Printable(event.thread_missing) << '\n';
+  }
   for (const auto& [reason, names] : missing)
     out << format::Printable(fmt::format("  not counted ({}): {}", reason, names)) << '\n';
 }

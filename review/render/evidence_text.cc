@@ -88,7 +88,7 @@ std::string WhyNoStack(std::string_view reason) {
       {"budget", "too many threads were stalled at once"},
       {"too_many_stalls", "too many threads were being sampled"},
       {"memory_map_lock", "reading its stack had to wait for the same lock"},
-      {"process_ended", "its process died first, and this record was recovered afterwards"},
+      {format::kProcessEnded, "its process died first, and this record was recovered afterwards"},
       {"deadline", "reading the process's memory took too long"}};
   for (const auto& [known, meaning] : kMeanings) {
     if (known == reason) return fmt::format("{}: {}", reason, meaning);

@@ -221,10 +221,11 @@ void AddUnfinished(const Report& report, std::vector<std::string>& findings) {
   for (const Incident& incident :
        std::span(unfinished).first(std::min(unfinished.size(), kUnfinishedNamed))) {
     const KeptEvent& stuck = *incident.head;
-    findings.push_back(fmt::format(
-        "{} on {} {} ({}{}{}): {}. Next: `dwell show --id {}` has its stack.",
-        SubjectFor(stuck.event, report.overview), stuck.host, FateText(*incident.fate),
-        stuck.IdText(), stuck.tags.empty() ? "" : ", ", stuck.tags, stuck.why, stuck.IdText()));
+    findings.push_back(
+        fmt::format("{} on {} {} ({}{}{}): {}. Next: `dwell show --id {}` has {}.",
+                    SubjectFor(stuck.event, report.overview), stuck.host, FateText(*incident.fate),
+                    stuck.IdText(), stuck.tags.empty() ? "" : ", ", stuck.tags, stuck.why,
+                    stuck.IdText(), stuck.is_recovered ? "all that is known of it" : "its stack"));
   }
   if (unfinished.size() > kUnfinishedNamed)
     findings.push_back(fmt::format("{} more never ended.", unfinished.size() - kUnfinishedNamed));

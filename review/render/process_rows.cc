@@ -34,7 +34,9 @@ std::string EndingText(const ProcessExit& exit) {
   const OpenEvent& longest = *std::max_element(
       exit.open_events.begin(), exit.open_events.end(),
       [](const OpenEvent& a, const OpenEvent& b) { return a.cost_us < b.cost_us; });
-  text += longest.cost_us ? fmt::format(", {} into", UsText(longest.cost_us)) : ", during";
+  text += longest.cost_us ? fmt::format(", {}{} into", exit.is_recovered ? "at least " : "",
+                                        UsText(longest.cost_us))
+                          : ", during";
   text += fmt::format(" {}{} on thread {}",
                       format::WorkText(longest.event, longest.seq, !exit.is_recovered),
                       longest.bucket.empty() ? "" : " in " + longest.bucket, longest.tid);

@@ -144,6 +144,7 @@ struct ProfileRecord : EventOrigin {
     field("metrics", self.metrics, kOmitEmpty);
     field("verdict", self.verdict);
     field("worst_bucket", self.worst_bucket, kOmitEmpty);
+    field("state", self.state, kOmitEmpty);
     Wave::Fields(self.wave, field);
   }
 
@@ -165,6 +166,7 @@ struct ProfileRecord : EventOrigin {
   Named<std::optional<double>> metrics;
   Verdict verdict = Verdict::kUnknown;
   std::string_view worst_bucket;
+  std::string_view state;  // Only where it was written as a HistoryRecord.
   Wave wave;  // For kQueued. Otherwise its cause is that of a delay which dwell itself found.
 };
 
@@ -338,6 +340,9 @@ struct SlowRecord : ProfileRecord {
   Gathered gathered;
 };
 
+// As `stacks_missing`, it marks a record that was recovered after its process had died.
+inline constexpr std::string_view kProcessEnded = "process_ended";
+
 // An event that is still running, far past its threshold.
 struct StuckRecord : EventOrigin {
   static constexpr std::string_view kKind = "stuck";
@@ -352,6 +357,9 @@ struct StuckRecord : EventOrigin {
     field("dump", self.dump, kOmitEmpty);
     Gathered::Fields(self.gathered, field);
   }
+
+  // Then it says less than any that was written while its process lived.
+  bool is_recovered() const { return gathered.stacks_missing == kProcessEnded; }
 
   Us age_us;
   std::string_view bucket;

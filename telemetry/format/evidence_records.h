@@ -153,7 +153,7 @@ struct Gathered {
     field("others", self.others, kOmitEmpty | kDetail);
     field("competitors", self.competitors, kOmitEmpty | kDetail);
     field("stacks", self.stacks, kOmitEmpty);
-    field("stacks_missing", self.stacks_missing, kOmitEmpty | kDetail);
+    field("stacks_missing", self.stacks_missing, kOmitEmpty);
     field("evidence_missing", self.missing, kOmitEmpty | kDetail);
   }
 

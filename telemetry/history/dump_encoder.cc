@@ -122,14 +122,24 @@ class DumpEncoder {
 
 EncodedDump EncodeDump(const DumpSource& source, Tick since, Tick now, std::size_t most_bytes,
                        format::DumpRecord& record) {
-  constexpr int kMostHalvings = 24;
   since = std::min(std::max(since, source.segment.header().description.began_at), now);
-  for (int halvings = 0;; ++halvings) {
-    DumpEncoder encoder(source, since, now, halvings < kMostHalvings ? most_bytes : SIZE_MAX);
+  // Events come in bursts, so the start of a dump that is too large is found by bisection.
+  constexpr int kMostAttempts = 24;
+  Tick fits_from = now;
+  Tick too_early = since;
+  for (int attempt = 1;; ++attempt) {
+    const bool is_last = attempt == kMostAttempts;
+    DumpEncoder encoder(source, is_last ? fits_from : since, now, is_last ? SIZE_MAX : most_bytes);
     std::string bytes = encoder.Bytes(record);
-    if (bytes.size() <= most_bytes || halvings == kMostHalvings)
+    const bool fits = bytes.size() <= most_bytes;
+    if (is_last || (fits && (attempt == 1 || bytes.size() >= most_bytes / 2)))
       return {std::move(bytes), encoder.from()};
-    since = now - (now - encoder.oldest_end()) / 2;
+    if (fits) {
+      fits_from = since;
+    } else {
+      too_early = std::clamp(encoder.oldest_end(), since, fits_from);
+    }
+    since = too_early + (fits_from - too_early) / 2;
   }
 }
 

@@ -69,7 +69,7 @@ std::list<std::string> AddMeanwhile(const CaptureHead& head, Segment segment,
         ReadHistory(segment, index, run_number, window.from, now, [&](const HistoryEvent& event) {
           if (event.begin >= window.to) {
             was_there &= event.seq != first_seq;
-          } else if (event.is_work()) {
+          } else if (event.is_work() && event.end() > window.from) {
             thread.Add(event, window);
           }
         });

@@ -20,7 +20,6 @@ namespace {
 
 constexpr std::size_t kMostSlowRecords = 256;
 constexpr std::size_t kStatisticsBytes = 256 << 20;
-constexpr std::string_view kProcessEnded = "process_ended";
 
 // Whatever /proc says now is about some other process.
 class OsWithoutProc final : public Os {
@@ -169,7 +168,7 @@ class Recovery {
     record.why = why;
     record.dump = found_.dump_name;
     record.is_recovered = true;
-    record.gathered.stacks_missing = kProcessEnded;
+    record.gathered.stacks_missing = format::kProcessEnded;
     Add(record);
   }
 
@@ -236,7 +235,7 @@ class Recovery {
     const std::string why = Sentence(event, {}, names_, rate_);
     record.why = why;
     record.dump = found_.dump_name;
-    record.gathered.stacks_missing = kProcessEnded;
+    record.gathered.stacks_missing = format::kProcessEnded;
     Add(record);
   }
 

@@ -88,11 +88,10 @@ TEST_F(LiveCommands, SetChangesThresholdsAndABadFileChangesNothing) {
 }
 
 TEST_F(LiveCommands, StatsShowsWhatWasSlowAndWhatIsStillRunning) {
-  Daemon daemon(
-      "mq",
-      "[[fault]]\nkind = 'sleep'\nat = 0\nbucket = 'alloc'\n"
-      "[[resource]]\ndestinations = ['out']\nsource = {name = 'in', to = ['out']}\n"
-      "[[fault]]\nkind = 'sleep'\nat = 0\nevery = '10s'\nduration = '9.9s'\nresource = 1");
+  Daemon daemon("mq",
+                "[[fault]]\nkind = 'sleep'\nat = 0\nbucket = 'alloc'\n"
+                "[[resource]]\ndestinations = ['out']\nsource = {name = 'in', to = ['out']}\n"
+                "[[fault]]\nkind = 'sleep'\nat = 0\nevery = '2s'\nduration = '1.9s'\nresource = 1");
   setenv("DWELL_SOCKET", "mq.sock", 1);
   std::string text;
   EXPECT_TRUE(Eventually([&] {

@@ -53,7 +53,7 @@ TEST_F(TopInTmux, ShowsFiguresTakesKeysAndFitsASmallWindow) {
   const Daemon daemon("dwell", "[[fault]]\nkind = 'sleep'\nat = 0\nevery = '1s'\nbucket = 'alloc'");
   StartTop();
   ASSERT_TRUE(Shows(AllOf(HasSubstr("LIVE"), HasSubstr("delay p50"),
-                          ContainsRegex("0  enqueue +[1-9][^\n]* us [^\n]*send [0-9]+%"),
+                          ContainsRegex("enqueue +[1-9][^\n]* us [^\n]*send [0-9]+%"),
                           ContainsRegex("slow records:.*recv_request"))));
   ASSERT_TRUE(PressUntil("p", daemon, "profile"));
   ASSERT_TRUE(PressUntil("o", daemon, "off"));

@@ -44,7 +44,7 @@ TEST_F(Truth, ALoopThatNeverCatchesUpIsABacklogAndOneThatPollsIsNot) {
   for (const Json& backlog : Logged("backlog"))
     length_us += backlog.at("ended") ? backlog.at("length_us").get<double>() : 0;
   EXPECT_GT(length_us, 20'000);
-  EXPECT_THAT(Out("dwell report dwell.jsonl"), HasSubstr("the loop did not catch up"));
+  EXPECT_THAT(Out("dwell report dwell.jsonl"), HasSubstr("the daemon did not catch up"));
 }
 
 TEST_F(Truth, AFreezeIsAnIncidentOnlyIfWorkWasWaiting) {

@@ -84,7 +84,7 @@ TEST_F(Turns, AShortReportFollowsTheExit) {
   const Finished ran = Dwell({"run", "--threshold", "250 ms", "--", "plain-daemon", "every_call"});
   EXPECT_EQ(ran.out, "");
   EXPECT_THAT(ran.err,
-              AllOf(HasSubstr("blocked"), HasSubstr("sleep"), HasSubstr("time outside turns")));
+              AllOf(HasSubstr("blocked"), HasSubstr("sleep"), HasSubstr("outside the daemon")));
   EXPECT_THAT(Dwell({"run", "true"}).err, HasSubstr("true has not waited"));
 }
 

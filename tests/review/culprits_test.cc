@@ -73,8 +73,8 @@ TEST_F(Blamed, AStrippedProgramWithNoBuildIdIsTotalledByFunctionUnderTheNameItWa
                         {"stamp", LinesOf(Out("stat -c %s@%Y real-name"))[0]}}};
   WriteLog("a.jsonl", {record});
   EXPECT_THAT(Out("dwell hotspots a.jsonl"),
-              AllOf(ContainsRegex("30.0 ms +100% +samples +- +mqd\\+0x"),
-                    ContainsRegex("100% +mqd\n"), HasSubstr("dbgsym")));
+              AllOf(ContainsRegex("30.0 ms +100% +samples +mqd\\+0x"), ContainsRegex("100% +mqd\n"),
+                    HasSubstr("dbgsym")));
   Out("touch -d yesterday real-name");
   EXPECT_THAT(Sh("dwell hotspots a.jsonl").err, HasSubstr("has been rebuilt"));
 }

@@ -39,7 +39,7 @@ constexpr char kCrash[] =
 TEST_F(ServiceLog, FailuresAndUnmeasuredProcessesAreFindings) {
   const json report = ReportOf("a.jsonl");
   EXPECT_THAT(report["findings"].get<std::vector<std::string>>(),
-              ElementsAre(_, HasSubstr(std::string("broker (pid 812) on mq1 ") + kCrash),
+              ElementsAre(HasSubstr(std::string("broker (pid 812) on mq1 ") + kCrash), _,
                           "broker (pid 814) on mq1 and 1 more process were not measured: it is "
                           "linked statically."));
   const json& exits = report["exits"];

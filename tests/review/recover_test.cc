@@ -30,8 +30,20 @@ TEST_F(RecorderSample, GivesOrdinaryRecordsAndTheReportLeadsWithTheDeath) {
   EXPECT_EQ(report.err, "");
   EXPECT_THAT(report.out,
               StartsWith("Findings\n  test (pid 811) on mq1 died without stopping dwell, "
-                         "45.0 ms into publish #303 in fsync on thread 815 (msg=m42)"));
+                         "at least 45.0 ms into publish #303 in fsync on thread 815 (msg=m42)"));
   EXPECT_EQ(Dwell({"report", "last.jsonl", "--max-slow", "100"}).code, 3) << "for the hang";
+}
+
+TEST_F(RecorderSample, AHangKeepsWhatWasGatheredBeforeTheDeath) {
+  Out("dwell recover host.dwell >last.jsonl");
+  EXPECT_THAT(Out("dwell show last.jsonl --id 303"), HasSubstr("m42"));
+  json alive = RecordsOf("last.jsonl", "stuck").at(0);
+  alive.erase("stacks_missing");
+  alive.update({{"age_us", 30'000}, {"why", "not ended after 30.0 ms in Journal::Sync"}});
+  WriteLog("before.jsonl", {alive});
+  EXPECT_THAT(Out("dwell report before.jsonl last.jsonl"),
+              ContainsRegex("45.0 ms +stuck[^\n]*\n[^\n]*Journal::Sync"));
+  EXPECT_THAT(Out("dwell show before.jsonl last.jsonl --id 303"), HasSubstr("Journal::Sync"));
 }
 
 TEST_F(RecorderSample, ADumpGivesItsEventsAndIsNoLogToAReport) {

@@ -96,7 +96,7 @@ TEST_F(SmallLog, ShowPutsAnEventBesideItsTypicalFigures) {
   EXPECT_THAT(Out("dwell show a.jsonl --id aa11:0:1"),
               AllOf(ContainsRegex("alloc +50.0 ms +100% +1 +2.00 us +9.00 us .*pool.cc:7"),
                     ContainsRegex("ipc +0.25 +1.9\n"), ContainsRegex("mpki +- +3\n"),
-                    ContainsRegex("on a CPU +- "), ContainsRegex("1.00 ms +timer")));
+                    HasSubstr("Thread\n  not measured\n"), ContainsRegex("1.00 ms +timer")));
   EXPECT_EQ(Sh("dwell show a.jsonl --id 77").code, 1);
 }
 

@@ -89,9 +89,8 @@ TEST_F(SimulatedRun, DiffNamesTheBucketThatChanged) {
   WriteText("before.toml", workload);
   WriteText("after.toml", workload + "\nfault = {kind = 'sleep', at = '100ms', bucket = 'alloc'}");
   Out("for run in before after; do dwell-sim $run.toml --virtual-clock --log $run.jsonl; done");
-  EXPECT_THAT(
-      Out("dwell diff before.jsonl after.jsonl"),
-      ContainsRegex("recv_request on resource 0: the mean cost [^\n]* alloc explains (9.|100)%"));
+  EXPECT_THAT(Out("dwell diff before.jsonl after.jsonl"),
+              ContainsRegex("recv_request: the mean cost [^\n]* alloc explains (9.|100)%"));
   EXPECT_THAT(Out("dwell diff before.jsonl before.jsonl"), StartsWith("No mean cost changed"));
 }
 

@@ -91,13 +91,17 @@ class Trace : public InFolder {
 
 TEST_F(Trace, FollowsPerfettosRules) {
   Simulate("a.jsonl", "mode = 'profile'\nprofile_threshold = '60us'\nlog.summary_interval = '1s'");
-  Out("dwell timeline a.jsonl a.profile.jsonl -o trace.json");
+  Out("dwell timeline a.jsonl a.profile.jsonl -o trace.json --no-dumps");
   std::map<std::string, int> phases = Check("trace.json");
   for (const char* phase : {"M", "X", "b", "e", "s", "f", "C"})
     EXPECT_GT(phases[phase], 0) << phase;
 
-  Out("dwell timeline a.jsonl a.profile.jsonl -o trace.json --per-resource");
+  Out("dwell timeline a.jsonl a.profile.jsonl -o trace.json --no-dumps --per-resource");
   EXPECT_EQ(Check("trace.0.json")["X"] + Check("trace.1.json")["X"], phases["X"]);
+
+  Out("dwell timeline a.jsonl -o trace.json --id $(dwell report a.jsonl --json | jq -r "
+      ".incidents[1].id)");
+  EXPECT_GT(Check("trace.json")["X"], 300) << "from its dump";
 }
 
 TEST_F(Trace, OfTheSampleLogFollowsThemToo) {
@@ -115,7 +119,7 @@ TEST_F(Trace, BucketsGoAroundANestedEvent) {
   Out("dwell timeline a.jsonl -o trace.json");
   Check("trace.json");
   const double start_us = Named("enqueue").at(0)["ts"];
-  EXPECT_EQ(Named("queued on resource 0").at(0)["ts"], start_us - 100);
+  EXPECT_EQ(Named("queued").at(0)["ts"], start_us - 100);
   EXPECT_EQ(Named("copy (total)").at(0)["dur"], 300);
   EXPECT_EQ(Named("copy (total)").at(1)["dur"], 50);
   EXPECT_EQ(Named("send (total)").at(0)["ts"], start_us + 750);

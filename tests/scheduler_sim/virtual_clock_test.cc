@@ -55,8 +55,11 @@ TEST_F(VirtualClockTest, DelayMatchesMD1AtFourFifthsLoad) { ExpectMD1("md1-80", 
 
 TEST_F(VirtualClockTest, TheSameSeedGivesTheSameBytes) {
   const std::string demo = Shipped("demo") + " --mode profile --fault-log ";
+  // Records name their dumps, which are named after the log. So both runs get one name.
   Simulate(demo + "a.faults", "a.jsonl");
-  Simulate(demo + "b.faults", "b.jsonl");
+  Out("for file in a.*; do mv $file b${file#a}; done");
+  Simulate(demo + "a.faults", "a.jsonl");
+  EXPECT_EQ(Out("cat a.*.dump | cksum"), Out("cat b.*.dump | cksum"));
   for (const std::string suffix : {".jsonl", ".profile.jsonl", ".faults"}) {
     EXPECT_NE(ReadText("a" + suffix), "");
     EXPECT_TRUE(ReadText("a" + suffix) == ReadText("b" + suffix)) << suffix;

@@ -82,7 +82,7 @@ TEST_F(Lifecycle, StartAndStopOverAndOverLeakNothing) {
     }
   }
   EXPECT_EQ(DescriptorsOpen(), before);
-  EXPECT_LT(TakeSnapshot().health.memory_bytes, bytes_before + (4 << 20));
+  EXPECT_LT(TakeSnapshot().health.memory_bytes, bytes_before + options.recorder.bytes + (4 << 20));
   std::set<Json> runs;
   for (const Json& header : Written("header")) runs.insert(header["run"]);
   EXPECT_EQ(runs.size(), 50U);

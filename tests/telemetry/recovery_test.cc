@@ -193,6 +193,7 @@ TEST_F(RecorderOnTmpfs, AForkedChildNeitherWritesIntoItsParentsNorTakesIt) {
   Begin();
   Event event(profile, kRequest);
   std::optional<Cost> cost(std::in_place, kSend);
+  InChild([] {});  // The parent itself notes the time of a fork, which then stays the same.
   const std::string before = ReadText(path);
   InChild([&] {
     event.Tag("from", "child");

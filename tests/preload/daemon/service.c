@@ -1,5 +1,6 @@
 // Scenes for the observer: services of several processes, and processes that end badly.
 
+#include <dirent.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -66,9 +67,12 @@ SCENE(change_user_and_exec) {
 // Writes noise over the memory that it shares with the observer, and gives that time to read it.
 // Much of the noise is the id of one of the observer's own threads.
 SCENE(scribble) {
-  const unsigned observer = PrintObserversPid();
-  Stall();
   char line[512];
+  snprintf(line, sizeof line, "/proc/%u/task", PrintObserversPid());
+  struct dirent** threads = NULL;  // The observer's, and "." and "..", which count as 0.
+  const int thread_count = scandir(line, &threads, NULL, NULL);
+  if (thread_count <= 0) exit(1);
+  Stall();
   FILE* maps = fopen("/proc/self/maps", "r");
   if (maps == NULL) exit(1);
   do {
@@ -80,7 +84,8 @@ SCENE(scribble) {
   for (int round = 0; round < 10; ++round) {
     for (size_t i = 0; i < (4 << 20) / sizeof *segment; ++i) {
       const unsigned noise = (unsigned)rand_r(&seed);
-      segment[i] = noise % 8 == 0 ? observer + noise / 8 % 4 : noise >> noise % 32;
+      segment[i] = noise % 8 == 0 ? strtoul(threads[noise / 8 % thread_count]->d_name, NULL, 10)
+                                  : noise >> noise % 32;
     }
     syscall(SYS_ppoll, NULL, 0, &(struct timespec){0, 30000000}, NULL, 0);
   }
