@@ -64,7 +64,7 @@ std::string Where(Place place, const CodePath& code, std::size_t most, const Slo
 
 std::string Usually(Place place, const SlowEvent& slow, const Names& names) {
   if (place.kind == Place::Kind::kDelay) return "";
-  std::string name = slow.is_outside ? "the daemon" : slow.typical.event;
+  std::string name = slow.is_outside ? "a round of requests" : slow.typical.event;
   const Distribution* usual = &slow.typical.cost;
   if (place.kind == Place::Kind::kBucket) {
     name = names.Of(slow.capture.buckets()[place.bucket].bucket);
