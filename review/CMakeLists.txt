@@ -10,13 +10,20 @@ add_library(dwell_review STATIC
   analyse/groups.cc
   analyse/heat_map.cc
   analyse/incidents.cc
+  analyse/kept_event.cc
+  analyse/key_types.cc
+  analyse/lanes.cc
   analyse/latencies.cc
   analyse/overview.cc
+  analyse/part_slices.cc
   analyse/processes.cc
   analyse/report.cc
   analyse/sums.cc
+  analyse/thread_states.cc
+  analyse/time_slices.cc
   analyse/tracks.cc
   analyse/unfinished.cc
+  analyse/worst_of_each_kind.cc
   symbols/hotspots.cc
   symbols/symbolizer.cc)
 dwell_target(dwell_review)

@@ -118,6 +118,7 @@ dwell_public_library(telemetry
   report/hook_records.cc
   report/loss_counter.cc
   report/loss_reporter.cc
+  report/note_reporter.cc
   report/profile_reporter.cc
   report/record_clock.cc
   report/reporter.cc

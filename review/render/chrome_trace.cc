@@ -21,7 +21,7 @@ constexpr double kStepsPerUs = 8;
 
 Step ToSteps(double us) { return std::llround(std::clamp(us * kStepsPerUs, 0.0, 0x1p52)); }
 
-struct Slice {
+struct TraceSlice {
   const EventId* id;
   const TrackEvent* event;
   Step begin;
@@ -30,12 +30,12 @@ struct Slice {
 };
 
 // Orders one thread's slices, parents first, and trims each to its parent.
-void Nest(std::vector<Slice>& slices) {
-  std::stable_sort(slices.begin(), slices.end(), [](const Slice& a, const Slice& b) {
+void Nest(std::vector<TraceSlice>& slices) {
+  std::stable_sort(slices.begin(), slices.end(), [](const TraceSlice& a, const TraceSlice& b) {
     return std::pair(a.begin, b.end) < std::pair(b.begin, a.end);
   });
-  std::vector<Slice*> open;
-  for (Slice& slice : slices) {
+  std::vector<TraceSlice*> open;
+  for (TraceSlice& slice : slices) {
     while (!open.empty() && open.back()->end <= slice.begin) open.pop_back();
     if (!open.empty()) {
       slice.end = std::min(slice.end, open.back()->end);
@@ -58,17 +58,17 @@ class TraceWriter {
 
   Step At(double monotonic_us) const { return ToSteps(monotonic_us - zero_us_); }
 
-  void Thread(std::int64_t tid, std::vector<Slice>& slices) {
+  void Thread(std::int64_t tid, std::vector<TraceSlice>& slices) {
     const std::int64_t track = ++tracks_;
     std::string_view name;
-    for (const Slice& slice : slices)
+    for (const TraceSlice& slice : slices)
       name = std::max<std::string_view>(name, slice.event->thread_name);
     Name("thread_name", track,
          "thread " + (tid == 0 && name.empty() ? "that has ended" : ThreadText(tid, name)));
     Nest(slices);
-    std::map<std::uint64_t, const Slice*> by_seq;
-    for (const Slice& slice : slices) by_seq[std::get<2>(*slice.id)] = &slice;
-    for (const Slice& slice : slices) {
+    std::map<std::uint64_t, const TraceSlice*> by_seq;
+    for (const TraceSlice& slice : slices) by_seq[std::get<2>(*slice.id)] = &slice;
+    for (const TraceSlice& slice : slices) {
       EventSlice(track, slice);
       drawn_[*slice.id] = {track, slice.begin, slice.end};
       Buckets(track, slice);
@@ -182,7 +182,7 @@ class TraceWriter {
           [&](JsonWriter& json) { json.Object("args", [&] { json.Field("name", name); }); });
   }
 
-  void EventSlice(std::int64_t track, const Slice& slice) {
+  void EventSlice(std::int64_t track, const TraceSlice& slice) {
     constexpr std::string_view kCategories[] = {"lead_up",      "history", "stuck",
                                                 "open_at_exit", "profile", "slow"};
     const TrackEvent& event = *slice.event;
@@ -206,7 +206,7 @@ class TraceWriter {
 
   // Only the buckets' totals are known, so they are laid end to end in the gaps between nested
   // events.
-  void Buckets(std::int64_t track, const Slice& slice) {
+  void Buckets(std::int64_t track, const TraceSlice& slice) {
     Step at = slice.begin;
     auto child = slice.children.begin();
     for (const auto& bucket : slice.event->buckets) {
@@ -230,7 +230,7 @@ class TraceWriter {
     }
   }
 
-  void Queue(std::int64_t track, const Slice& slice) {
+  void Queue(std::int64_t track, const TraceSlice& slice) {
     const Step ready = At(slice.event->begin_us - slice.event->delay_us.value_or(0));
     if (ready >= slice.begin) return;
     const std::string name =
@@ -242,7 +242,7 @@ class TraceWriter {
     Write("e", name, "queue", track, slice.begin, id);
   }
 
-  void Arrow(std::int64_t track, const Slice& culprit, const Slice& victim) {
+  void Arrow(std::int64_t track, const TraceSlice& culprit, const TraceSlice& victim) {
     const std::string id = fmt::format("{:#x}", ++ids_);
     Write("s", "held up", "incident", track, (culprit.begin + culprit.end) / 2,
           [&](JsonWriter& json) { json.Field("id", id); });
@@ -312,7 +312,7 @@ void RenderChromeTrace(const Tracks& tracks, const Overview& overview, const Res
   };
   for (const auto& [run, tracked] : tracks.runs) {
     writer.BeginRun(names.contains(run) ? names[run] : run, start_us - tracked.wall_offset_us);
-    std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Slice>> threads;
+    std::map<std::pair<std::int64_t, std::int64_t>, std::vector<TraceSlice>> threads;
     for (auto it = tracks.events.lower_bound({run, 0, 0});
          it != tracks.events.end() && std::get<0>(it->first) == run; ++it) {
       const TrackEvent& event = it->second;

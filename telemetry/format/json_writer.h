@@ -15,10 +15,6 @@
 
 namespace dwell::format {
 
-inline std::optional<Us> OptionalUs(std::optional<double> value) {
-  return value ? std::optional(Us{*value}) : std::nullopt;
-}
-
 class JsonWriter {
  public:
   // `out` is complete whenever no object or array is open.

@@ -49,7 +49,7 @@ Observer::Observer(std::shared_ptr<const RunSetup> setup, std::shared_ptr<RunSta
   if (setup_->options.control.socket.empty()) return;
   const auto log_change = [this](std::string_view change) {
     Request([note = Note::Of(Note::Kind::kChangeByOperator, change, Now())](Reporter& reporter) {
-      reporter.WriteNote(note);
+      reporter.notes().Write(note);
     });
   };
   control_.emplace(*setup_, *state_,

@@ -100,7 +100,7 @@ void Members::Add(std::size_t index, int pid) {
   }
   if (target.is_closed_to_us() && !std::exchange(told_of_closed_process_, true)) {
     observer_.Request([pid](Reporter& reporter) {
-      reporter.WriteNotice(fmt::format(
+      reporter.notes().WriteNotice(fmt::format(
           "process {} is closed to dwell, so its records name no system call or function; "
           "start dwell run as root, or keep the process dumpable",
           pid));

@@ -1,9 +1,5 @@
 #include "telemetry/report/reporter.h"
 
-#include <fmt/core.h>
-
-#include "absl/strings/ascii.h"
-#include "telemetry/format/quantity.h"
 #include "telemetry/format/record_writer.h"
 #include "telemetry/report/run_records.h"
 
@@ -17,8 +13,6 @@ constexpr std::int64_t kCollectionIntervalNs = 10'000'000'000;
 constexpr std::int64_t kKeyIntervalNs = 500'000'000;
 constexpr std::int64_t kRetryNs = 10'000'000;
 constexpr std::int64_t kFlushPollNs = 500'000;
-constexpr int kNoteBurst = 256;
-constexpr int kNotesPerSecond = 20;
 
 // The counters that have no line of their own kind, added up.
 std::uint64_t FaultsIn(const format::HealthCounts& health) {
@@ -40,7 +34,7 @@ Reporter::Reporter(const ReportContext& context)
       profile_(context_),
       losses_(context_, slow_.runqueue_waves()),
       dumps_(context_),
-      note_tokens_(kNoteBurst, kNotesPerSecond),
+      notes_(context_, dumps_),
       began_(Now()),
       summary_due_ns_(context.setup.os.MonotonicNs() +
                       context.setup.options.log.summary_interval.count()) {
@@ -76,7 +70,7 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
   const auto by = [&next_ns](std::int64_t time_ns) { next_ns = std::min(next_ns, time_ns); };
 
   Attempt([&] { AnnounceProcesses(); });
-  Attempt([&] { TakeNotes(); });
+  Attempt([&] { notes_.Round(); });
   Attempt([&] { by(stuck_.Round(progress, now_ns).value_or(INT64_MAX)); });
   Attempt([&] { by(slow_.Round(progress, now_ns).value_or(INT64_MAX)); });
   Attempt([&] { by(flows_.Round(progress, now_ns).value_or(INT64_MAX)); });
@@ -86,8 +80,8 @@ std::chrono::nanoseconds Reporter::Round(const Progress& progress) noexcept {
     if (profile_.Round(/*all=*/!context_.log.has_thread()))
       by(now_ns + (context_.log.HasRoomIn(LogLane::kProfile) ? 0 : kRetryNs / 10));
   });
-  Attempt([&] { TellOfLimit(); });
-  Attempt([&] { TellOfFullFile(); });
+  Attempt([&] { notes_.TellOfLimit(); });
+  Attempt([&] { notes_.TellOfFullFile(); });
   RunTasks();
   Attempt([&] { by(dumps_.Round(now_ns).value_or(INT64_MAX)); });
   Attempt([&] { by(ServeFlushes() ? now_ns + kFlushPollNs : INT64_MAX); });
@@ -134,7 +128,7 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline, int stoppi
   RunTasks();
   // Each failure uses up one item and counts it, so this comes to an end.
   while (!Attempt([&] {
-    TakeNotes();
+    notes_.Round();
     stuck_.Round({}, now_ns);
     stuck_.Finish(stopping_tid);
     slow_.Round({}, now_ns);
@@ -166,7 +160,7 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline, int stoppi
   }
   AttemptTwice([&] { losses_.Write(); });
   AttemptTwice([&] { flows_.WriteLosses(); });
-  AttemptTwice([&] { TellOfLimit(); });
+  AttemptTwice([&] { notes_.TellOfLimit(); });
   AttemptTwice([&] {
     for (const auto& process : context_.state.processes.All()) {
       WriteHealth(process);
@@ -174,25 +168,7 @@ void Reporter::Finish(std::chrono::steady_clock::time_point deadline, int stoppi
       AttemptTwice([&] { WriteHealth(process); });  // If the summaries have added to it.
     }
   });
-
-  // Only the end of a run can show that a threshold was set for nothing.
-  Attempt([&] {
-    ModesAndThresholds unused = context_.state.settings.Current();
-    const Names& names = context_.state.names;
-    const auto folded = [&names](auto type) {
-      return absl::AsciiStrToLower(std::string(names.Of(type)));
-    };
-    for (std::size_t type = 0; type < names.event_types(); ++type)
-      unused.event_thresholds.erase(folded(static_cast<EventType>(type)));
-    for (std::size_t type = 0; type < names.flow_types(); ++type)
-      unused.flow_thresholds.erase(folded(static_cast<FlowType>(type)));
-    for (const auto& [kind, thresholds] :
-         {std::pair("event", &unused.event_thresholds), {"flow", &unused.flow_thresholds}}) {
-      for (const auto& [name, threshold] : *thresholds)
-        context_.Say(fmt::format(
-            "a threshold was set for the {} type \"{}\", which was never registered", kind, name));
-    }
-  });
+  Attempt([&] { notes_.TellOfUnusedThresholds(); });
 }
 
 void Reporter::Request(Task task) {
@@ -229,77 +205,11 @@ void Reporter::AnnounceProcesses() {
   for (const std::string& notice : context_.setup.notices) context_.Say(notice);
 }
 
-void Reporter::TakeNotes() {
-  Processes& processes = context_.state.processes;
-  processes.CountForOldest(HealthCounter::kLinesDropped,
-                           context_.scanner.stuck_dropped.exchange(0));
-  // Only an embedded host posts any.
-  if (context_.setup.place != RunSetup::Place::kEmbedded) return;
-  NoteQueue& notes = context_.state.segment.header().notes;
-  Note note{};
-  for (std::size_t i = 0; i < NoteQueue::kCapacity && notes.Take(note); ++i)
-    TakeNote(note, notes.front() - 1);
-}
-
-void Reporter::TakeNote(const Note& note, std::uint64_t number) {
-  if (note.kind == Note::Kind::kDumpRequest)
-    return void(dumps_.Request(format::DumpRecord::kForRequest, note.text()));
-  dumps_.KeepMark(note);
-  const std::shared_ptr<WatchedProcess> process = context_.state.processes.Find(0);
-  if (process == nullptr) return;
-  if (note.kind != Note::Kind::kLastMark && !note_tokens_.Take(context_.setup.os.MonotonicNs()))
-    return process->Count(HealthCounter::kLinesDropped);
-  LogEntry entry{.lane = LogLane::kNotes};
-  entry.lines = NoteLine(context_.clock, process->run_identity(), note);
-  entry.when_done = [process, &notes = context_.state.segment.header().notes,
-                     number](std::size_t written) {
-    written > 0 ? notes.SetLogged(number) : process->Count(HealthCounter::kLinesDropped);
-  };
-  context_.log.Post(std::move(entry));
-}
-
-void Reporter::WriteNote(const Note& note) {
-  const std::vector<std::shared_ptr<WatchedProcess>> processes = context_.state.processes.All();
-  if (processes.empty()) return;
-  dumps_.KeepMark(note);
-  context_.Post(processes[0], NoteLine(context_.clock, processes[0]->run_identity(), note));
-}
-
 std::string Reporter::DumpForExit(std::string_view reason) {
   if (!context_.dump_folder) return "";
   std::string name = dumps_.Request(format::DumpRecord::kForExit, reason);
   dumps_.TakeNow();
   return name;
-}
-
-void Reporter::TellOfFullFile() {
-  if (told_of_full_file_ || !context_.state.segment.is_in_file() ||
-      !context_.state.segment.header().file.has_overflowed())
-    return;
-  WriteNotice(
-      "the recorder's file cannot grow, as its file system is full or it was closed; recording "
-      "goes on in memory, and threads and statistics that come later may not outlive a crash");
-  told_of_full_file_ = true;
-}
-
-void Reporter::TellOfLimit() {
-  if (told_of_limit_ || context_.state.segment.header().reached_limit.load() == 0) return;
-  const std::string limit = context_.setup.place == RunSetup::Place::kEmbedded
-                                ? fmt::format(
-                                      "limits.memory ({} MiB, enough for {} threads) is used up; "
-                                      "raise it to measure everything",
-                                      context_.setup.options.limits.memory_bytes >> 20,
-                                      format::CountText(context_.state.shares.threads))
-                                : "the memory that `dwell run` shares with the service is used up";
-  const std::string text =
-      limit + ". Events past it are counted as unrecorded, and slow ones still get a record";
-  WriteNotice(text);
-  told_of_limit_ = true;
-}
-
-void Reporter::WriteNotice(const std::string& text) {
-  context_.Say(text);
-  WriteNote(Note::Of(Note::Kind::kMark, "dwell: " + text, Now()));
 }
 
 void Reporter::WriteHealth(const std::shared_ptr<WatchedProcess>& process, bool always) {
@@ -344,7 +254,7 @@ void Reporter::WriteAllCaptures(const WatchedProcess* waiting_of) {
 
 void Reporter::WriteAllThatEnded() {
   const std::int64_t now_ns = context_.setup.os.MonotonicNs();
-  TakeNotes();
+  notes_.Round();
   WriteAllCaptures(nullptr);
   flows_.Round({}, now_ns);
   flows_.ReleaseWaiting();

@@ -13,6 +13,7 @@
 #include "telemetry/report/dump_reporter.h"
 #include "telemetry/report/flow_reporter.h"
 #include "telemetry/report/loss_reporter.h"
+#include "telemetry/report/note_reporter.h"
 #include "telemetry/report/profile_reporter.h"
 #include "telemetry/report/slow_reporter.h"
 #include "telemetry/report/stuck_reporter.h"
@@ -38,11 +39,9 @@ class Reporter {
 
   // These are for such tasks.
   const ReportContext& context() const { return context_; }
-  // Tells people of something that dwell cannot do, in a readable line and in a mark.
-  void WriteNotice(const std::string& text);
+  NoteReporter& notes() { return notes_; }
   // Writes all that has ended by now, and waits for the log until `deadline` at most.
   void Flush(std::chrono::steady_clock::time_point deadline);
-  void WriteNote(const Note& note);
   // Takes a dump of a process that has died, before its threads are forgotten. Returns its name.
   std::string DumpForExit(std::string_view reason);
   // Writes all that is left of a process that has ended.
@@ -66,10 +65,6 @@ class Reporter {
 
   void RunTasks();
   void AnnounceProcesses();
-  void TakeNotes();
-  void TakeNote(const Note& note, std::uint64_t number);
-  void TellOfLimit();
-  void TellOfFullFile();
   // Answers dwell::Flush. Returns whether it is still waiting for the log.
   bool ServeFlushes();
   void WriteAllThatEnded();
@@ -86,12 +81,10 @@ class Reporter {
   ProfileReporter profile_;
   LossReporter losses_;
   DumpReporter dumps_;
-  TokenBucket note_tokens_;
+  NoteReporter notes_;
   std::map<std::size_t, Account> accounts_;  // By process.
   const Tick began_;
   bool told_of_host_ = false;
-  bool told_of_limit_ = false;
-  bool told_of_full_file_ = false;
   // The request that is being served, and when all that it asks for had been queued.
   std::optional<std::pair<std::uint32_t, std::chrono::steady_clock::time_point>> flush_;
   bool failed_ = false;  // In this round.

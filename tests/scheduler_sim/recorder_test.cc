@@ -61,12 +61,13 @@ TEST_F(SimRecorder, KilledAtTwoHundredMomentsItLeavesNoTornOrInventedEventAndNoG
             "pmu.enabled = false\nlog.readable = false\nrecorder.size = '64KiB'\n"
             "recorder.path = '" +
                 path + "'\n");
+  const std::string workload = DWELL_SOURCE_DIR "/config/workloads/flood.toml";
   std::mt19937 random(1);
   int with_open_events = 0;
   for (int kill = 0; kill < 200 && !HasFailure(); ++kill) {
     std::filesystem::remove(path);
-    Child sim({"dwell-sim", DWELL_SOURCE_DIR "/config/workloads/flood.toml", "--duration", "60s",
-               "--settings", "dwell.toml", "--log", ""});
+    Child sim(
+        {"dwell-sim", workload, "--duration", "60s", "--settings", "dwell.toml", "--log", ""});
     ASSERT_TRUE(Eventually([&] { return HasLapped(path); }));
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 5000));
     ASSERT_EQ(sim.End(SIGKILL).code, 128 + SIGKILL);

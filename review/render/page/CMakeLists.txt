@@ -18,13 +18,6 @@ foreach(part style body script)
 endforeach()
 configure_file(page_text.h.in page_text.h @ONLY)
 
-target_sources(dwell_review PRIVATE
-  ../../analyse/key_types.cc
-  ../../analyse/lanes.cc
-  ../../analyse/part_slices.cc
-  ../../analyse/thread_states.cc
-  ../../analyse/time_slices.cc
-  ../../analyse/worst_of_each_kind.cc)
 target_sources(dwell_render PRIVATE
   code_data.cc
   evidence_data.cc
