@@ -47,7 +47,7 @@ cross_build() {
     -DCMAKE_EXE_LINKER_FLAGS="-s -Wl,-rpath-link,$sysroot/usr/lib/aarch64-linux-gnu" \
     -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DDWELL_BUILD_TESTS=ON -DDWELL_BUILD_TOOLS=OFF \
     -DDWELL_ARM64_GUEST=ON
-  cmake --build build/arm64 --parallel "$(nproc)" >&2
+  with_huge_pages cmake --build build/arm64 --parallel "$(nproc)" >&2
 }
 
 pack_initramfs() {

@@ -28,7 +28,7 @@ skip_without() {
 # build_consumer FOLDER LANGUAGES [CMAKE_ARGUMENT...]
 build_consumer() {
   cmake -S consumer -B "$1" -G Ninja --log-level=WARNING -Werror=dev "-DLANGUAGES=$2" "${@:3}"
-  cmake --build "$1" --parallel 1
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 cmake --build "$1" --parallel 1
 }
 
 # expect_stall PROGRAM: runs one of the examples, which must log its stall and the line to blame.

@@ -6,6 +6,7 @@
 source "$(dirname "$0")/checks.sh"
 skip_without "$1" "$2"
 
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1  # Compilers are quicker with huge pages.
 read -ra absl_flags <<<"$(pkg-config --cflags absl_status | sed 's/-I/-isystem/g')"
 flags=(-fsyntax-only -Werror -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef
   "-I$checkout/telemetry/include" "-I$checkout/pmu/include" "${absl_flags[@]}")
