@@ -74,14 +74,14 @@ void RecordMany() {
       MakeShape("recv_complete", {"test", "enqueue"}, true),
       MakeShape("send_complete", {"test", "free"}, true)};
   std::minstd_rand random;
-  const std::int64_t before_kib = MemoryKiB("Anonymous:");
+  const std::int64_t before_kib = MemoryKiB("Rss:");
   for (std::uint64_t done = 1, next_report = 1'000'000; done <= kEvents; ++done) {
     Record(dwell::ProfileManager::Get(0), shapes[done % std::size(shapes)], random);
     if (done != next_report) continue;
     next_report *= 10;
     const dwell::Health health = dwell::TakeSnapshot().health;
     fmt::print("after {:>9} events: {} KiB more resident, {} KiB under the cap\n", done,
-               MemoryKiB("Anonymous:") - before_kib, health.memory_bytes / 1024);
+               MemoryKiB("Rss:") - before_kib, health.memory_bytes / 1024);
   }
 }
 
@@ -112,7 +112,7 @@ void RecordUsual(dwell::ProfileManager& profile, const Shape& shape, std::minstd
   event.End(ended);
 }
 
-void MeasureWidth(const Width& width, decltype(Record) record, const char* times) {
+void MeasureWidth(const Width& width, decltype(Record) record, const char* times, bool in_file) {
   std::vector<Shape> shapes(width.types);
   for (int type = 0; type < width.types; ++type) {
     shapes[type].type = dwell::RegisterEvent(fmt::format("type{}", type));
@@ -149,7 +149,7 @@ void MeasureWidth(const Width& width, decltype(Record) record, const char* times
   started.wait();
 
   const std::int64_t before_kib = MemoryKiB("Rss:");
-  dwell::bench::StartOrExit();
+  dwell::bench::StartOrExit({}, "/dev/null", in_file);
   may_record.count_down();
   half_done.wait();
   // A reader turns each writer to the second half of its statistics, as in any long run.
@@ -167,8 +167,9 @@ void MeasureWidth(const Width& width, decltype(Record) record, const char* times
     counted += static_cast<double>(stats.count);
   const double events = 1.0 * width.threads * width.resources * width.types * width.events;
   const double whole = std::min(counted, events - static_cast<double>(snapshot.health.unrecorded));
-  fmt::print("{:>7}{:>10}{:>6}{:>8}{:>8}{:>9.2f}%{:>12.0f}{:>11.0f}{:>14.0f}\n", width.threads,
-             width.resources, width.types, width.buckets, times, 100 * whole / events,
+  fmt::print("{:>7}{:>10}{:>6}{:>8}{:>8}{:>10}{:>9.2f}%{:>12.0f}{:>11.0f}{:>14.0f}\n",
+             width.threads, width.resources, width.types, width.buckets, times,
+             in_file ? "file" : "memory", 100 * whole / events,
              static_cast<double>(after_kib - before_kib) * 1024 / 1e6,
              static_cast<double>(after_kib) * 1024 / 1e6,
              static_cast<double>(snapshot.health.memory_bytes) / 1e6);
@@ -176,14 +177,16 @@ void MeasureWidth(const Width& width, decltype(Record) record, const char* times
 
 // Each has a process of its own, so that none finds memory that another left.
 bool MeasureWidths() {
-  fmt::print("{:>7}{:>10}{:>6}{:>8}{:>8}{:>10}{:>12}{:>11}{:>14}\n", "threads", "resources",
-             "types", "buckets", "times", "measured", "dwell's MB", "in all MB", "under the cap");
+  fmt::print("{:>7}{:>10}{:>6}{:>8}{:>8}{:>10}{:>10}{:>12}{:>11}{:>14}\n", "threads", "resources",
+             "types", "buckets", "times", "recorder", "measured", "dwell's MB", "in all MB",
+             "under the cap");
   for (const Width& width : {Width{64, 4, 16, 8, 400}, Width{4000, 1, 1, 4, 400}}) {
-    for (const bool wide : {false, true}) {
+    for (const auto& [wide, in_file] :
+         {std::pair(false, false), {true, false}, {false, true}, {true, true}}) {
       std::fflush(stdout);
       const pid_t child = fork();
       if (child == 0) {
-        MeasureWidth(width, wide ? Record : RecordUsual, wide ? "wide" : "usual");
+        MeasureWidth(width, wide ? Record : RecordUsual, wide ? "wide" : "usual", in_file);
         dwell::Stop();
         std::exit(EXIT_SUCCESS);
       }
@@ -201,8 +204,13 @@ int main() {
     fmt::print(stderr, "dwell-bench-footprint: a wide host did not run to its end\n");
     return EXIT_FAILURE;
   }
-  const double start_seconds = dwell::bench::Seconds([] { dwell::bench::StartOrExit(); });
-  fmt::print("Start: {:.1f} ms\n", start_seconds * 1e3);
+  for (const bool in_file : {false, true}) {
+    dwell::Stop();
+    const double seconds =
+        dwell::bench::Seconds([=] { dwell::bench::StartOrExit({}, "/dev/null", in_file); });
+    fmt::print("Start, with the recorder in {}: {:.1f} ms\n", in_file ? "a file" : "memory",
+               seconds * 1e3);
+  }
   RecordMany();
 
   std::this_thread::sleep_for(std::chrono::seconds(4));  // The scanner parks after 3.

@@ -18,11 +18,12 @@ inline const Bucket kAlloc = RegisterBucket("alloc");
 inline const Bucket kEnqueue = RegisterBucket("enqueue");
 inline const Bucket kSend = RegisterBucket("send");
 
-// The log goes to `path`, and nothing to stderr. The recorder is in a file.
-inline void StartOrExit(Options options = {}, const std::string& path = "/dev/null") {
+// The log goes to `path`, and nothing to stderr.
+inline void StartOrExit(Options options = {}, const std::string& path = "/dev/null",
+                        bool recorder_in_file = true) {
   options.log.path = path;
   options.log.readable = false;
-  options.recorder.path = "/dev/shm/dwell-bench-" + std::to_string(getpid());
+  if (recorder_in_file) options.recorder.path = "/dev/shm/dwell-bench-" + std::to_string(getpid());
   if (const absl::Status status = Start(options); !status.ok()) {
     std::cerr << status.message() << '\n';
     std::exit(1);

@@ -20,8 +20,13 @@ struct ChunkCopy {
 class ChainReader {
  public:
   ChainReader(Segment segment, std::size_t index, const ThreadSlot& slot, std::uint64_t run_number,
-              Tick since)
-      : segment_(segment), index_(index), slot_(slot), run_number_(run_number), since_(since) {}
+              Tick since, Tick until)
+      : segment_(segment),
+        index_(index),
+        slot_(slot),
+        run_number_(run_number),
+        since_(since),
+        until_(until) {}
 
   // False if the chunk has been reused. Without a `version`, any of this slot's will do.
   bool Copy(Offset<HistoryChunk> offset, std::optional<std::uint32_t> version,
@@ -63,8 +68,11 @@ class ChainReader {
     const auto* entries = reinterpret_cast<const HistoryEntry*>(segment_.base() + first);
     const std::uint64_t near_seq = chunk.near_seq.get();
     const int tid = std::max(chunk.tid.get(), 0);
+    const auto first_seq = static_cast<std::uint32_t>(slot_.first_seq.load());
     for (std::size_t i = count; i-- > 0 && !copy.reached_since;) {
       const HistoryEntry& entry = entries[i];
+      // A chunk's oldest entry is kept, since it tells how far back the history reaches.
+      if (entry.begin.get() >= until_ && i > 0 && entry.seq.get() != first_seq) continue;
       const HistoryEvent event{
           {entry.SeqNear(near_seq), entry.begin.get(), entry.cost_ticks.get(), entry.id()},
           tid,
@@ -84,12 +92,13 @@ class ChainReader {
   const ThreadSlot& slot_;
   const std::uint64_t run_number_;
   const Tick since_;
+  const Tick until_;
 };
 
 }  // namespace
 
 Tick ReadHistory(Segment segment, std::size_t thread_index, std::uint64_t run_number, Tick since,
-                 Tick now, absl::FunctionRef<void(const HistoryEvent&)> visit) {
+                 Tick now, absl::FunctionRef<void(const HistoryEvent&)> visit, Tick until) {
   ThreadSlot* slot = segment.Thread(thread_index);
   if (slot == nullptr) return since;
 
@@ -102,7 +111,7 @@ Tick ReadHistory(Segment segment, std::size_t thread_index, std::uint64_t run_nu
             {event.seq, event.begin, event.age_ticks, event.id}, event.tid, kNoTick, 0, true};
       });
 
-  const ChainReader chain(segment, thread_index, *slot, run_number, since);
+  const ChainReader chain(segment, thread_index, *slot, run_number, since, until);
   ChunkCopy copy;
   // The newest chunk is reused under a reader only if the thread has just moved on.
   constexpr int kAttempts = 3;

@@ -25,9 +25,11 @@ struct HistoryEvent : PastEvent {
 
 // Calls visit(event) for the events that are open on a slot, and then for those that ended at
 // `since` or later, the latest first. Returns the time from which it has missed none. That is
-// `since`, unless the history no longer reaches so far back.
+// `since`, unless the history no longer reaches so far back. To save time it may pass over events
+// that began at `until` or later, but not over a thread's first.
 Tick ReadHistory(Segment segment, std::size_t thread_index, std::uint64_t run_number, Tick since,
-                 Tick now, absl::FunctionRef<void(const HistoryEvent&)> visit);
+                 Tick now, absl::FunctionRef<void(const HistoryEvent&)> visit,
+                 Tick until = UINT64_MAX);
 
 // The last that ended, unchecked: the caller must know its number. It never allocates.
 PastEvent LatestEvent(Segment segment, const ThreadSlot& slot) noexcept;

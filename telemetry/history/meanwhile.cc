@@ -65,14 +65,15 @@ std::list<std::string> AddMeanwhile(const CaptureHead& head, Segment segment,
       return;
     bool was_there = SlotOwner::IsInUse(owner);
     const std::uint64_t first_seq = slot.first_seq.load();
+    const auto add = [&](const HistoryEvent& event) {
+      if (event.begin >= window.to) {
+        was_there &= event.seq != first_seq;
+      } else if (event.is_work() && event.end() > window.from) {
+        thread.Add(event, window);
+      }
+    };
     const Tick complete_from =
-        ReadHistory(segment, index, run_number, window.from, now, [&](const HistoryEvent& event) {
-          if (event.begin >= window.to) {
-            was_there &= event.seq != first_seq;
-          } else if (event.is_work() && event.end() > window.from) {
-            thread.Add(event, window);
-          }
-        });
+        ReadHistory(segment, index, run_number, window.from, now, add, window.to);
     covered_from = std::max(covered_from, complete_from);
     if (thread.count > 0) {
       busy.push_back(std::move(thread));
