@@ -20,8 +20,8 @@ namespace dwell::internal {
 // How `limits.memory_bytes` is shared out.
 struct MemoryShares {
   explicit MemoryShares(std::uint64_t limit)
-      : segment_bytes(std::min<std::uint64_t>(limit / 4 * 3, Segment::kLargestBytes)),
-        observer_bytes(limit / 4),
+      : observer_bytes(std::min<std::uint64_t>(limit / 4, (64 << 20) + limit / 16)),
+        segment_bytes(std::min<std::uint64_t>(limit - observer_bytes, Segment::kLargestBytes)),
         threads(std::min<std::uint64_t>(limit / (64 << 10), kMaxThreads)) {}
 
   // A third of the segment at most.
@@ -29,8 +29,8 @@ struct MemoryShares {
     return std::min<std::uint64_t>(wanted, segment_bytes / 3);
   }
 
-  std::size_t segment_bytes;
   std::size_t observer_bytes;
+  std::size_t segment_bytes;
   std::size_t threads;
 };
 
