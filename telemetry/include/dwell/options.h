@@ -116,7 +116,7 @@ struct Options {
     // after a crash. Empty to keep the history in memory alone.
     std::string path;
     // For the latest events of all threads together, at 32 bytes each. It is part of
-    // `limits.memory_bytes`, and gets a quarter of that at most.
+    // `limits.memory_bytes`, and gets about a quarter of that at most.
     std::uint64_t bytes = std::uint64_t{8} << 20;
     // Where dumps go. Empty for beside the log, and then there are none unless that is a file.
     std::string dump_folder;
