@@ -7,6 +7,7 @@
 #include "review/read/dump_reader.h"
 #include "telemetry/format/quantity.h"
 #include "telemetry/format/record_writer.h"
+#include "telemetry/format/run_records.h"
 #include "telemetry/format/text.h"
 
 namespace dwell::cli {

@@ -1,5 +1,7 @@
 #include "telemetry/format/text.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
