@@ -110,13 +110,16 @@ void PrintStacks(const format::Gathered& gathered, Symbolizer& symbolizer, std::
 
 }  // namespace
 
+std::string MissingStacksText(std::string_view reason) {
+  return reason.empty() ? "" : "No stacks could be sampled: " + WhyNoStack(reason);
+}
+
 void PrintGathered(const format::Gathered& gathered, Symbolizer& symbolizer, std::ostream& out) {
   if (gathered.request) PrintRequest(*gathered.request, out);
   if (gathered.wait) PrintWait(*gathered.wait, symbolizer, out);
   PrintOthers(gathered, symbolizer, out);
   if (!gathered.stacks_missing.empty())
-    out << "\nNo stacks could be sampled: "
-        << format::Printable(WhyNoStack(gathered.stacks_missing)) << '\n';
+    out << '\n' << format::Printable(MissingStacksText(gathered.stacks_missing)) << '\n';
   if (!gathered.missing.empty()) {
     TextTable table("ll");
     for (const auto& [gatherer, why] : gathered.missing)

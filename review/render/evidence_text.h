@@ -10,6 +10,9 @@
 
 namespace dwell::review {
 
+// A sentence for `stacks_missing`; empty if that is.
+std::string MissingStacksText(std::string_view reason);
+
 void PrintGathered(const format::Gathered& gathered, Symbolizer& symbolizer, std::ostream& out);
 
 }  // namespace dwell::review

@@ -281,12 +281,15 @@ std::string_view FateText(Fate fate) {
   return kTexts[static_cast<std::size_t>(fate)];
 }
 
+std::string ScaleFinding(const Report& report) {
+  const std::vector<std::string> gaps = NotCovered(report);
+  return Scale(report) + (gaps.empty() ? "" : " Not covered: " + absl::StrJoin(gaps, "; ") + ".");
+}
+
 std::vector<std::string> Findings(const Report& report) {
   std::vector<std::string> findings;
   AddFailures(report.overview.processes, /*died=*/true, findings);
-  findings.push_back(Scale(report));
-  if (const std::vector<std::string> gaps = NotCovered(report); !gaps.empty())
-    findings.back() += " Not covered: " + absl::StrJoin(gaps, "; ") + ".";
+  findings.push_back(ScaleFinding(report));
   AddFailures(report.overview.processes, /*died=*/false, findings);
   AddUnmeasured(report.overview.processes, findings);
   AddUnfinished(report, findings);

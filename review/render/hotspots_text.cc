@@ -98,7 +98,8 @@ void RenderHotspotCsv(const Hotspots& hotspots, std::ostream& out) {
 }
 
 void RenderFoldedStacks(const Hotspots& hotspots, std::ostream& out) {
-  for (const auto& [stack, us] : hotspots.stacks) {
+  for (const auto& [stack, states] : hotspots.stacks) {
+    const double us = states.total_us();
     if (us < 0.5) continue;
     std::vector<std::string> frames;
     for (const std::string& frame : stack)

@@ -16,6 +16,9 @@ namespace dwell::review {
 // The findings in plain words, most important first. Names from the log are as they were written.
 std::vector<std::string> Findings(const Report& report);
 
+// The one of them that says how many events were slow, and what the report covers.
+std::string ScaleFinding(const Report& report);
+
 // What the report does not cover, as phrases.
 std::vector<std::string> NotCovered(const Report& report);
 

@@ -59,8 +59,7 @@ Hotspots Hotspots::From(const CodeTimes& times, Symbolizer& symbolizer) {
         if (&*frame <= own || !frame->file.starts_with("/usr/include/"))
           path.push_back(frame->function);
       }
-      result.stacks[path] += us;
-      result.stack_states[path] += states;
+      result.stacks[path] += states;
       result.total_us += us;
 
       // A wait counts for the host's line that led to it, and not for libc's.

@@ -37,8 +37,7 @@ struct Hotspots {
   std::vector<Hotspot>
       modules;  // Of running stacks alone, by their innermost frame. Hottest first.
   // Each stack is the event type, the bucket, then any sampled frames from the root.
-  std::map<std::vector<std::string>, double> stacks;
-  std::map<std::vector<std::string>, StateTimes> stack_states;  // Of the same stacks.
+  std::map<std::vector<std::string>, StateTimes> stacks;
 };
 
 }  // namespace dwell::review

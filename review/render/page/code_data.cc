@@ -33,10 +33,10 @@ void WriteStates(const StateTimes& states, PageWriter& page) {
 
 void WriteStacks(const Hotspots& hotspots, PageWriter& page) {
   StateTimes all;
-  for (const auto& [frames, states] : hotspots.stack_states) all += states;
+  for (const auto& [frames, states] : hotspots.stacks) all += states;
   // The time of any other stack stays with its bucket.
   std::map<std::vector<std::string>, StateTimes> stacks;
-  for (const auto& [frames, states] : hotspots.stack_states) {
+  for (const auto& [frames, states] : hotspots.stacks) {
     const bool is_kept = OnCpuUs(states) > OnCpuUs(all) * kLeastShareOfStack ||
                          OffCpuUs(states) > OffCpuUs(all) * kLeastShareOfStack;
     std::vector<std::string> path(frames.begin(), is_kept ? frames.end() : frames.begin() + 2);

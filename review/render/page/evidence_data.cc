@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
-#include "absl/strings/ascii.h"
 #include "review/render/event_parts.h"
 #include "review/render/evidence_text.h"
 #include "review/render/text_table.h"
@@ -48,13 +46,6 @@ void WriteOtherThread(const format::OtherThread& thread, Symbolizer& symbolizer,
   page.Field("stack", StackOf(frames, page));
 }
 
-// In the words of `dwell show`.
-std::string MissingStacksText(std::string_view reason, Symbolizer& symbolizer) {
-  std::ostringstream text;
-  PrintGathered({.stacks_missing = reason}, symbolizer, text);
-  return std::string(absl::StripAsciiWhitespace(text.str()));
-}
-
 }  // namespace
 
 std::string CommandsText(const format::Request& request) {
@@ -93,7 +84,7 @@ void WriteEvidence(const format::Gathered& gathered, Symbolizer& symbolizer, Pag
       page.Field("samples", stack.count).Field("isWaiting", stack.is_waiting);
       page.Field("stack", StackOf(stack.frames, page));
     });
-    page.Text("whyNoStacks", MissingStacksText(gathered.stacks_missing, symbolizer));
+    page.Text("whyNoStacks", MissingStacksText(gathered.stacks_missing));
     page.NamesAndValues("missing", {gathered.missing.begin(), gathered.missing.end()});
   });
 }

@@ -11,7 +11,7 @@ namespace dwell::review {
 // Writes `evidence`.
 void WriteEvidence(const format::Gathered& gathered, Symbolizer& symbolizer, PageWriter& page);
 
-// "EVAL", "GET x 3, SET", or nothing.
+// "EVAL", "3 x GET, SET", or nothing.
 std::string CommandsText(const format::Request& request);
 
 }  // namespace dwell::review

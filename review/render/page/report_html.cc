@@ -1,6 +1,5 @@
 #include "review/render/page/report_html.h"
 
-#include <algorithm>
 #include <set>
 
 #include "absl/strings/str_replace.h"
@@ -11,7 +10,6 @@
 #include "review/render/page/incident_data.h"
 #include "review/render/page/page_writer.h"
 #include "review/render/page/process_data.h"
-#include "review/render/process_rows.h"
 #include "review/render/report.h"
 
 namespace dwell::review {
@@ -38,17 +36,12 @@ void WriteSource(const PageSource& source, PageWriter& page) {
   page.NamesAndValues("filters", source.filters);
 }
 
-// The first finding that tells of no death says what the report covers, and heads the page.
+// One finding heads the page.
 void WriteFindings(const Report& report, PageWriter& page) {
+  const std::string scale = ScaleFinding(report);
   std::vector<std::string> findings = Findings(report);
-  const auto scale = std::ranges::find_if_not(findings, [&report](const std::string& finding) {
-    return finding.ends_with(" died.") ||
-           std::ranges::any_of(report.overview.processes.exits, [&](const ProcessExit& exit) {
-             return exit.Died() && finding.starts_with(ProcessName(exit));
-           });
-  });
-  page.Text("scale", scale != findings.end() ? *scale : "");
-  if (scale != findings.end()) findings.erase(scale);
+  std::erase(findings, scale);
+  page.Text("scale", scale);
   page.Texts("findings", findings);
 }
 
