@@ -13,17 +13,19 @@ namespace {
 using namespace ::testing;
 
 // A stall delays the ones after it, since one thread runs them all. Each waits for a new message.
+// A thread behind a hog can get its CPU back late, and the next fault must not strike that event
+// too.
 constexpr char kOneOfEach[] = R"(
-    duration = "1500ms"
+    duration = "1700ms"
     fault = [{kind = "sleep", at = "50ms", duration = "120ms", bucket = "dequeue"},
              {kind = "held_lock", at = "200ms", duration = "120ms", bucket = "alloc"},
              {kind = "blocking_pipe", at = "350ms", duration = "120ms", bucket = "free"},
              {kind = "sigstop", at = "500ms", duration = "120ms", bucket = "ack"},
              {kind = "late_behind_event", at = "650ms", duration = "120ms"},
              {kind = "late_behind_hog", at = "800ms", duration = "120ms"},
-             {kind = "cpu_hog", at = "950ms", duration = "120ms", bucket = "send"},
-             {kind = "spin", at = "1100ms", duration = "120ms", bucket = "copy"},
-             {kind = "fresh_pages", at = "1250ms", duration = "120ms", bucket = "recv"}]
+             {kind = "cpu_hog", at = "1150ms", duration = "120ms", bucket = "send"},
+             {kind = "spin", at = "1300ms", duration = "120ms", bucket = "copy"},
+             {kind = "fresh_pages", at = "1450ms", duration = "120ms", bucket = "recv"}]
     [[resource]]
     peer_workers = 0
     destinations = ["a"]
