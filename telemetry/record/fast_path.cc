@@ -37,7 +37,7 @@ DWELL_INLINE Ticket Open(ThreadSlot& slot, SeriesId id, Tick ready_at, Tick now,
   return ticket;
 }
 
-// Out of line, so that the usual way needs no stack frame.
+// Out of line, so that the usual way has fewer registers to save.
 template <typename Clock>
 __attribute__((noinline)) Ticket CheckGapAndOpen(ThreadSlot& slot, SeriesId id, Tick ready_at,
                                                  Tick now, Tick trigger_ticks) {
